@@ -1,0 +1,37 @@
+"""Capping a dataset's rows so that rare classes survive and file order does not matter."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nidsbench.data.flows import BENIGN, Flows
+from nidsbench.data.hashing import mix
+
+
+def quotas(counts: Mapping[str, int], limit: int) -> dict[str, int]:
+    """How many rows of each family to keep, out of `limit`.
+
+    Benign flows get half and the attack families share the rest evenly; what one cannot fill goes
+    to the others. A quota that binds never grows as rows are added, so a stream can be pruned
+    while it is read.
+    """
+    attacks = {family: count for family, count in counts.items() if family != BENIGN}
+    benign = min(counts.get(BENIGN, 0), max(limit // 2, limit - sum(attacks.values())))
+    room, level = limit - benign, limit
+    for position, count in enumerate(sorted(attacks.values())):
+        if count > (share := room // (len(attacks) - position)):
+            level = share
+            break
+        room -= count
+    return {BENIGN: benign} | {family: min(count, level) for family, count in attacks.items()}
+
+
+def sample(flows: Flows, limit: int, seed: int) -> Flows:
+    """At most `limit` flows: each family's quota of the lowest seeded hashes, in hash order."""
+    order = np.argsort(mix(flows.ids, seed), kind="stable")
+    names, codes, counts = np.unique(flows.family[order], return_inverse=True, return_counts=True)
+    quota = quotas(dict(zip(names.tolist(), counts.tolist(), strict=True)), limit)
+    kept = np.zeros(len(flows), dtype=bool)
+    for code, name in enumerate(names):
+        kept[np.flatnonzero(codes == code)[: quota[name]]] = True
+    return flows[order[kept]]

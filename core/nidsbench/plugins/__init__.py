@@ -1,0 +1,1 @@
+"""The four kinds of plugin, and how they are found, named and identified."""

@@ -1,0 +1,52 @@
+"""Datasets read files into `Flows`."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+from nidsbench.data.flows import Flows
+from nidsbench.plugins.base import Plugin
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Flows, and an account of the rows that they came from.
+
+    rows_read: data rows, or TCP and UDP packets in a capture.
+    dropped: rows left out, by reason.
+    repaired: rows kept after a repair, by reason.
+    """
+
+    flows: Flows
+    rows_read: int
+    dropped: dict[str, int] = field(default_factory=dict)
+    repaired: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def rows_kept(self) -> int:
+        return self.rows_read - sum(self.dropped.values())
+
+
+class Dataset(Plugin):
+    """Labelled traffic. Its files lie in the data folder's subfolder of the same name."""
+
+    terms: ClassVar[str] = ""
+    synthetic: ClassVar[bool] = False
+    """Generated, so it has no files and is never ranked or paired with real traffic."""
+    origins: ClassVar[tuple[str, ...]] = ()
+    """Names for the captured traffic. Datasets that share one are not a cross-dataset pair."""
+
+    def files(self, folder: Path) -> list[Path]:
+        """The files to read, which make up the data's fingerprint: by default all visible ones."""
+        return sorted(
+            path
+            for path in folder.rglob("*")
+            if path.is_file()
+            and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        )
+
+    @abstractmethod
+    def read(self, files: Sequence[Path]) -> Reading:
+        """Read the files, raising `InputError` with the cause if they cannot be used."""
