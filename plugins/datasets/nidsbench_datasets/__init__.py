@@ -5,4 +5,7 @@ from nidsbench import hookimpl
 
 @hookimpl
 def nidsbench_datasets() -> dict[str, str]:
-    return {}
+    return {
+        "demo-office": "nidsbench_datasets.demo.office:DemoOffice",
+        "demo-iot": "nidsbench_datasets.demo.iot:DemoIoT",
+    }

@@ -1,0 +1,1 @@
+"""The columns that each flow meter writes, and how its files spell them."""

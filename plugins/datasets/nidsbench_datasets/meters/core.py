@@ -1,0 +1,11 @@
+"""The `core` view: the five quantities that CICFlowMeter, Argus and NetFlow all measure."""
+
+from nidsbench import Column
+
+COLUMNS = (
+    Column("core_duration", "µs", role="context", views=("core",)),
+    Column("core_fwd_packets", "packets", "count", "context", ("core",)),
+    Column("core_bwd_packets", "packets", "count", "context", ("core",)),
+    Column("core_fwd_bytes", "IP bytes", "count", "context", ("core",)),
+    Column("core_bwd_bytes", "IP bytes", "count", "context", ("core",)),
+)
