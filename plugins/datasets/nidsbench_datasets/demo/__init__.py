@@ -1,0 +1,1 @@
+"""Two simulated networks, for a machine that has no data."""
