@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nidsbench import BENIGN, Floats, Ints
-from nidsbench_datasets.packets.meter import TIME_OUT, Packets
+from nidsbench_datasets.edits.cic_identities import TIME_OUT
+from nidsbench_datasets.packets.meter import Packets
 from nidsbench_datasets.packets.tcp import ACK, FIN, PSH, RST, SYN, TCP, UDP
 
 _MAX_SEGMENTS = 24

@@ -9,13 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nidsbench import MAX_PACKETS, Bools, Floats, Ints, Packet, Schema
+from nidsbench_datasets.edits.cic_identities import HEADER_BYTES, IDLE
 from nidsbench_datasets.meters import cic
 from nidsbench_datasets.packets.tcp import FLAG_NAMES
-
-TIME_OUT = 120_000_000
-"""Microseconds from its first packet after which a flow is cut."""
-IDLE = 5_000_000
-"""A longer gap, in microseconds, is idle time and ends a burst."""
 
 _NOT_MEASURED = ("bulk", "subflow", "icmp", "total_tcp_flow_time")
 _CORRECTED = cic.schema(improved=True)
@@ -129,7 +125,7 @@ class FlowMeter:
                 f"{way}_packets_per_s": own.count * per_second * (duration > 0),
                 f"{way}_segment_size_mean": columns[f"{way}_packet_length_mean"],
                 f"core_{way}_packets": own.count,
-                f"core_{way}_bytes": own.total + cic.HEADER_BYTES * own.count,
+                f"core_{way}_bytes": own.total + HEADER_BYTES * own.count,
             }
             for flag in ("psh", "urg", "rst"):
                 columns[f"{way}_{flag}_flags"] = flags[:, side, FLAG_NAMES.index(flag)]

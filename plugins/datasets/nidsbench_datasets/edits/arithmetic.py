@@ -1,0 +1,113 @@
+"""Differentiable updates of stored values. Each returns the stored value when nothing is added."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+def through(value: Tensor, smooth: Tensor) -> Tensor:
+    """`value`, with the gradient of `smooth`."""
+    return value.detach() + (smooth - smooth.detach()) if smooth.requires_grad else value
+
+
+def rounded(x: Tensor) -> Tensor:
+    return through(x.round(), x)
+
+
+def floored(x: Tensor) -> Tensor:
+    return through(x.floor(), x)
+
+
+def root(x: Tensor) -> Tensor:
+    """The square root, with a gradient that stays finite at 0."""
+    return softened(x.detach().sqrt(), x, lambda: (x + 1).sqrt())
+
+
+def softened(value: Tensor, source: Tensor, smooth: Callable[[], Tensor]) -> Tensor:
+    """`through`, where `smooth` is only worth computing if `source` needs a gradient."""
+    return through(value, smooth()) if source.requires_grad else value
+
+
+def some(count: Tensor) -> Tensor:
+    """0 for none and 1 for any, with a gradient that leads from one to the other."""
+    return count.clamp(max=1)
+
+
+def per(amount: Tensor, count: Tensor) -> Tensor:
+    """A quotient of whole numbers, in which a zero count is taken as 1."""
+    return amount / count.clamp(min=1)
+
+
+def rescaled(stored: Tensor, before: Tensor, after: Tensor) -> Tensor:
+    """Move a stored value as its formula moves, keeping whatever rounding error the file has."""
+    zero = before == 0
+    return (stored + after).where(zero, stored * (after / (before + zero)))
+
+
+class Series(NamedTuple):
+    """What a meter keeps of each flow's sizes or gaps. The variance is the sample's."""
+
+    length: Tensor
+    total: Tensor
+    mean: Tensor
+    variance: Tensor
+    low: Tensor
+    high: Tensor
+
+    def shifted(self, amount: Tensor) -> Series:
+        """With `amount` added to every value."""
+        amount = amount * (self.length > 0)
+        return self._replace(
+            total=self.total + amount * self.length,
+            mean=self.mean + amount,
+            low=self.low + amount,
+            high=self.high + amount,
+        )
+
+    def stretched(self, factor: Tensor) -> Series:
+        """Gaps, after every time is multiplied by `factor` and rounded to a whole unit.
+
+        What is added is itself a possible series of whole gaps, so the result is one too, however
+        short the gaps are. Negative gaps, which come from reordered packets, are left alone.
+        """
+        extra, others = factor - 1, self.length - 1
+        total = rounded(extra * self.total.clamp(min=0))
+        low = floored(extra * self.low.clamp(min=0)).where(others != 0, total)
+        high = extra * self.high.clamp(min=0)
+        least, most = per(total - low, others).ceil(), total - low * others
+        high = through(high.round().clamp(least, most).maximum(low), high)
+        span, std = self.high - self.low, self.variance.sqrt()
+        # Among equal gaps, rounding makes one differ from the rest.
+        spread = per(std, span).where(span > 0, self.length.clamp(min=1).rsqrt())
+        return Series(
+            self.length,
+            self.total + total,
+            self.mean + per(total, self.length),
+            (std + spread * (high - low)).square(),
+            self.low + low,
+            self.high + high,
+        )
+
+    def joined(self, count: Tensor, value: Tensor) -> Series:
+        """With `count` more values, all equal to `value`."""
+        length, distance, any_ = self.length + count, value - self.mean, some(count)
+        step = distance * per(count, length)
+        scatter = distance * step * self.length - self.variance * count
+        lower = value - self.low
+        return Series(
+            length,
+            self.total + count * value,
+            self.mean + step,
+            (self.variance + per(scatter, length - 1)).clamp(min=0),
+            self.low + any_ * lower.clamp(max=0).where(self.length > 0, lower),
+            self.high + any_ * (value - self.high).clamp(min=0),
+        )
+
+    def continued(self, silence: Tensor, count: Tensor, gap: Tensor, packets: Tensor) -> Series:
+        """The gaps between `packets` packets, when `count` more follow after a `silence`."""
+        first = some(count)
+        return self.joined(first * (packets > 0), silence + gap).joined(count - first, gap)

@@ -1,0 +1,106 @@
+"""Edit simulated packets, meter them again, and compare with the closed forms."""
+
+import numpy as np
+import pytest
+import torch
+from edits import reference
+
+from nidsbench_datasets.demo.iot import DemoIoT
+from nidsbench_datasets.demo.office import DemoOffice
+from nidsbench_datasets.demo.simulator import simulate
+from nidsbench_datasets.edits.argus import ArgusMeter
+from nidsbench_datasets.edits.cic import CicMeter
+from nidsbench_datasets.edits.netflow import NetFlowMeter
+
+FLOWS = 500
+CIC = [(CicMeter(True), reference.improved_cic), (CicMeter(False), reference.original_cic)]
+
+
+@pytest.fixture(scope="module", params=[DemoOffice, DemoIoT])
+def packets(request):
+    return simulate(request.param.network, FLOWS, seed=1)[0]
+
+
+def both_ways(meter, measure, packets, edit):
+    before = measure(packets)
+    edit, closed = reference.apply(meter, before, edit)
+    return before, edit, closed, measure(reference.edit_packets(packets, edit))
+
+
+@pytest.mark.parametrize(("meter", "measure"), CIC)
+def test_cic_columns_equal_those_of_edited_packets(meter, measure, packets):
+    _, edit, closed, real = both_ways(meter, measure, packets, reference.random_edit(FLOWS, 0))
+    assert real["duration"].max() == 120e6
+    whole_factor = (edit.slow_down % 1 == 0).numpy()
+    for name in real:
+        if not name.startswith(("active", "idle")):
+            # Where each packet's time is rounded decides a gap's last microsecond.
+            rounded = name.endswith(("iat_min", "iat_max", "iat_std")) or name.startswith("bwd_iat")
+            rounding = rounded & ~whole_factor
+            error = np.abs(closed[name] - real[name]) - 1e-7 * real[name]
+            assert (error <= np.where(rounding, 2, 1e-5)).all(), name
+
+
+@pytest.mark.parametrize(("meter", "measure"), CIC)
+def test_whole_slow_downs_are_exact_until_a_gap_newly_becomes_idle(meter, measure, packets):
+    edit = reference.random_edit(FLOWS, 1)
+    edit = edit._replace(slow_down=edit.slow_down.ceil())
+    _, edit, closed, real = both_ways(meter, measure, packets, edit)
+    gaps = [np.diff(flow.time) for flow in reference.each_flow(packets)]
+    factors = edit.slow_down.tolist()
+    rows = np.array(
+        [
+            factor % 1 == 0 and (len(own) == 1 or ((own > 5e6) == (own * factor > 5e6)).all())
+            for own, factor in zip(gaps, factors, strict=True)
+        ]
+    )
+    assert (real["active_max"][rows] > 0).sum() > 10
+    for name in real:
+        np.testing.assert_allclose(closed[name][rows], real[name][rows], 1e-7, 1e-5, err_msg=name)
+
+
+@pytest.mark.parametrize(
+    ("meter", "measure"),
+    [*CIC, (ArgusMeter(), reference.argus), (NetFlowMeter(), reference.netflow)],
+)
+def test_identities_hold_for_metered_and_edited_flows(meter, measure, packets):
+    before, _, closed, real = both_ways(meter, measure, packets, reference.random_edit(FLOWS, 2))
+    short = before.get("dur", np.zeros(FLOWS)) < 60
+    for columns in (before, closed, real):
+        identities = meter.identities(columns)
+        assert len(identities) >= 6
+        assert [name for name, holds in identities.items() if not holds[short].all()] == []
+
+
+def test_argus_columns_equal_those_of_edited_packets(packets):
+    edit = reference.random_edit(FLOWS, 3)
+    _, _, closed, real = both_ways(ArgusMeter(), reference.argus, packets, edit)
+    for name in real:
+        rounding = 0.0011 if name == "dinpkt" else 1e-8
+        np.testing.assert_allclose(closed[name], real[name], 1e-9, rounding, err_msg=name)
+
+
+def test_netflow_columns_equal_those_of_edited_packets(packets):
+    edit = reference.random_edit(FLOWS, 4)
+    before, edit, closed, real = both_ways(NetFlowMeter(), reference.netflow, packets, edit)
+    single = (before["in_pkts"] == 1) & (before["out_pkts"] <= 1)
+    sizes_known = (edit.padding == 0).numpy() | single
+    for name in real:
+        error = np.abs(closed[name] - real[name])
+        if "duration" in name:
+            # The fraction of a millisecond that the meter dropped is stretched too.
+            assert (error <= edit.slow_down.numpy() + 2).all(), name
+        else:
+            assert not error[sizes_known if "_pkt" in name[-12:] or "num" in name else ...].any()
+
+
+def test_limit_leaves_alone_what_fits_and_is_idempotent(packets):
+    columns = reference.tensors(reference.improved_cic(packets))
+    meter, edit = CicMeter(True), reference.random_edit(FLOWS, 5)
+    limited = meter.limit(columns, edit)
+    fits = columns["duration"] * edit.slow_down + edit.appended * edit.gap < 120e6 - 1e6
+    assert 0 < (~fits).sum() < FLOWS
+    for asked, given, again in zip(edit, limited, meter.limit(columns, limited), strict=True):
+        assert torch.equal(asked[fits], given[fits])
+        assert (given <= asked).all()
+        assert torch.equal(given, again)
