@@ -13,11 +13,17 @@ if TYPE_CHECKING:
     from nidsbench.api import run as run
     from nidsbench.arrays import Bools as Bools
     from nidsbench.arrays import Floats as Floats
+    from nidsbench.arrays import Hashes as Hashes
     from nidsbench.arrays import Ints as Ints
+    from nidsbench.arrays import Strings as Strings
     from nidsbench.data.flows import BENIGN as BENIGN
     from nidsbench.data.flows import MAX_PACKETS as MAX_PACKETS
     from nidsbench.data.flows import Flows as Flows
     from nidsbench.data.flows import Packet as Packet
+    from nidsbench.data.hashing import hash_rows as hash_rows
+    from nidsbench.data.hashing import hash_strings as hash_strings
+    from nidsbench.data.sampling import quotas as quotas
+    from nidsbench.data.schema import TRANSFER_VIEWS as TRANSFER_VIEWS
     from nidsbench.data.schema import Column as Column
     from nidsbench.data.schema import Edit as Edit
     from nidsbench.data.schema import Meter as Meter
@@ -27,6 +33,7 @@ if TYPE_CHECKING:
     from nidsbench.estimators import EstimatorDetector as EstimatorDetector
     from nidsbench.plugins.attack import Attack as Attack
     from nidsbench.plugins.dataset import Dataset as Dataset
+    from nidsbench.plugins.dataset import Download as Download
     from nidsbench.plugins.dataset import Reading as Reading
     from nidsbench.plugins.defense import Defense as Defense
     from nidsbench.plugins.defense import Wrapper as Wrapper
@@ -36,13 +43,15 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "api": ("ranking", "results", "run"),
-    "arrays": ("Bools", "Floats", "Ints"),
+    "arrays": ("Bools", "Floats", "Hashes", "Ints", "Strings"),
     "data.flows": ("BENIGN", "MAX_PACKETS", "Flows", "Packet"),
-    "data.schema": ("Column", "Edit", "Meter", "Schema"),
+    "data.hashing": ("hash_rows", "hash_strings"),
+    "data.sampling": ("quotas",),
+    "data.schema": ("TRANSFER_VIEWS", "Column", "Edit", "Meter", "Schema"),
     "errors": ("InputError", "NotApplicable"),
     "estimators": ("EstimatorDetector",),
     "plugins.attack": ("Attack",),
-    "plugins.dataset": ("Dataset", "Reading"),
+    "plugins.dataset": ("Dataset", "Download", "Reading"),
     "plugins.defense": ("Defense", "Wrapper"),
     "plugins.detector": ("Detector", "Traits"),
     "plugins.hooks": ("hookimpl",),

@@ -79,7 +79,7 @@ class Flows:
         finite = np.isfinite(values).all(axis=0)
         if not finite.all():
             raise InputError(f"column {schema.names[finite.argmin()]!r} holds NaN or infinity")
-        ids = mix(hash_rows(values.T[schema.feature_index]) ^ hash_strings(names))
+        ids = mix(_hash_features(schema, values) ^ hash_strings(names))
         return cls(schema, values, ids, names, groups, official_test, packets)
 
     def __len__(self) -> int:
@@ -125,6 +125,10 @@ class Flows:
     def attacks(self) -> Flows:
         return self[self.y]
 
+    def feature_hashes(self) -> Hashes:
+        """(n,) equal for flows whose features are equal."""
+        return _hash_features(self.schema, self.values)
+
     def inputs(self, kind: Input) -> Floats:
         """`x`, or a fresh copy of `packets`."""
         if kind == "flows":
@@ -148,3 +152,9 @@ class Flows:
     def unlabelled(self) -> Flows:
         """The flows as a detector may see them when it scores."""
         return Flows(self.schema, self.values, self.ids, packets=self.packets)
+
+
+def _hash_features(schema: Schema, values: Floats) -> Hashes:
+    # In blocks that fit the processor's cache, since the hash reads by column.
+    blocks = np.split(values, range(4096, len(values), 4096))
+    return np.concatenate([hash_rows(block.T[schema.feature_index]) for block in blocks])

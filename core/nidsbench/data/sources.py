@@ -1,69 +1,180 @@
 """Matching dataset plugins with their files."""
 
-import hashlib
-from collections import Counter
-from dataclasses import dataclass
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from nidsbench.data import own, prepared
+from nidsbench.data.audit import audit
+from nidsbench.data.contents import content_hash
 from nidsbench.errors import InputError
+from nidsbench.plugins.base import Plugin
 from nidsbench.plugins.dataset import Dataset, Reading
 from nidsbench.plugins.identity import digest
-from nidsbench.plugins.named import Named, resolve
+from nidsbench.plugins.named import Named, configure, resolve
 from nidsbench.plugins.registry import installed
+
+_UNSAFE_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.-]+")
 
 
 @dataclass(frozen=True)
 class Source:
-    """A dataset plugin and the files that it reads."""
+    """A dataset plugin and the files that it reads. `title` names a user's own data."""
 
     dataset: Named[Dataset]
     files: tuple[Path, ...] = ()
+    title: str | None = None
 
     @property
     def name(self) -> str:
         """What results call it."""
-        return self.dataset.label
+        return self.title or self.dataset.label
+
+    @cached_property
+    def contents(self) -> str:
+        """A hash of the files, wherever they lie."""
+        hashes = [content_hash(path) for path in self.files]
+        if self.files and self.dataset.plugin.reads_file_names:
+            root = os.path.commonpath([path.parent for path in self.files])
+            names = [path.relative_to(root).as_posix() for path in self.files]
+            hashes = [digest(*pair) for pair in zip(names, hashes, strict=True)]
+        return digest(sorted(hashes))
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes with the files' contents and the plugin that reads them."""
-        contents = sorted(hashlib.sha256(path.read_bytes()).hexdigest() for path in self.files)
-        return digest(self.dataset.key, contents)
+        return digest(self.dataset.key, self.contents)
+
+    @property
+    def reading(self) -> Reading:
+        return self._prepared.reading
 
     @cached_property
-    def reading(self) -> Reading:
-        return self.dataset.plugin.read(self.files)
+    def _prepared(self) -> prepared.Prepared:
+        path = prepared.location(self.fingerprint)
+        if not (found := prepared.load(path)):
+            reading = self.dataset.plugin.read(self.files)
+            found = prepared.Prepared(reading, audit(reading))
+            prepared.save(path, found)
+        return found
 
     def describe(self) -> dict[str, Any]:
         """What `data info` prints and the leaderboard shows."""
-        plugin, reading = self.dataset.plugin, self.reading
+        plugin, reading, findings = self.dataset.plugin, self.reading, self._prepared.audit
+        flows, schema = reading.flows, reading.flows.schema
+        names, counts = np.unique(flows.family, return_counts=True)
         return {
             "name": self.name,
             "summary": plugin.summary(),
             "synthetic": plugin.synthetic,
             "citation": plugin.citation,
             "terms": plugin.terms,
-            "rows_read": reading.rows_read,
-            "rows_kept": reading.rows_kept,
-            "dropped": reading.dropped,
-            "repaired": reading.repaired,
-            "families": dict(Counter(reading.flows.family.tolist()).most_common()),
+            "fingerprint": self.fingerprint,
+            "rows_read": int(reading.rows_read),
+            "rows_kept": int(reading.rows_kept),
+            "dropped": {reason: int(rows) for reason, rows in reading.dropped.items()},
+            "repaired": {reason: int(rows) for reason, rows in reading.repaired.items()},
+            "flows": len(flows),
+            "conflicting": sum(f["rows"] for f in findings if f["kind"] == "conflicting-labels"),
+            "families": {str(names[i]): int(counts[i]) for i in np.argsort(-counts, stable=True)},
+            "official_split": flows.official_test is not None,
+            "features": [column.name for column in schema.features],
+            "shortcuts": [column.name for column in schema.columns if column.role == "shortcut"],
+            "views": list(schema.views),
+            "notes": list(reading.notes),
+            "audit": findings,
         }
 
 
-def locate(choice: Any, data: Path) -> Source:
-    """The source for a dataset's name, whose files lie under `data`."""
-    dataset: Named[Dataset] = resolve("dataset", choice)
-    if dataset.plugin.synthetic:
-        return Source(dataset)
-    folder = data / dataset.name
-    if not (files := dataset.plugin.files(folder)):
-        raise InputError(f"no files for {dataset.name} in {folder}")
-    return Source(dataset, tuple(files))
+def locate(
+    choice: Any,
+    data: Path,
+    *,
+    label: str | None = None,
+    benign: Any = None,
+    ignore: Sequence[str] | str | None = None,
+) -> Source:
+    """The source for a dataset's name or instance, a path, or a pandas DataFrame.
+
+    A named dataset's files lie under `data`. The keywords describe users' own tables: the label
+    column, the benign label or labels, and the columns to leave out. Other datasets ignore them.
+    """
+    if isinstance(choice, Plugin):
+        return _named(resolve("dataset", choice), data)
+    if isinstance(choice, str) and _is_registered(choice.partition(":")[0].strip()):
+        return _named(resolve("dataset", choice), data)
+    given = {"label": label, "benign": benign, "ignore": ignore}
+    options = {key: value for key, value in given.items() if value not in (None, [], ())}
+    if hasattr(choice, "to_parquet"):
+        return _own(own.save_frame(choice), data, options)
+    if not isinstance(choice, str | os.PathLike) or not str(choice).strip():
+        raise InputError(f"a dataset is a name, a path or a pandas DataFrame, not {choice!r:.60}")
+    try:
+        for path in (Path(choice).expanduser(), data / choice):
+            if path.exists():
+                return _own(Path(os.path.abspath(path)), data, options)  # noqa: PTH100 - keeps links
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"{choice} cannot be read: {error}") from error
+    if isinstance(choice, str) and not re.search(r"[/\\.]", choice.partition(":")[0]):
+        resolve("dataset", choice)  # raises, and suggests a name
+    raise InputError(f"there is no file or folder {choice}")
 
 
 def discover(data: Path) -> list[str]:
     """Every real dataset under `data`, each in a form that `locate` takes."""
-    return [name for name in installed().names("dataset") if (data / name).is_dir()]
+    found = []
+    for folder in _folders(data):
+        name = folder.name.lower()
+        if not any(path.is_file() for path in folder.rglob("[!.]*")):
+            continue
+        if _is_registered(name):
+            found.append(name)
+        elif own.table_files(folder) or own.holds_captures(folder) or any(folder.glob("*.toml")):
+            found.append(str(folder.absolute()))
+    return list(dict.fromkeys(found))
+
+
+def folder_of(name: str, data: Path) -> Path:
+    """Where a named dataset's files lie, in whatever letter case the user wrote it."""
+    if (data / name).exists():
+        return data / name
+    return next((folder for folder in _folders(data) if folder.name.lower() == name), data / name)
+
+
+def _folders(data: Path) -> list[Path]:
+    return sorted(path for path in data.glob("[!._]*") if path.is_dir())
+
+
+def _is_registered(name: str) -> bool:
+    return name.lower() in installed().names("dataset")
+
+
+def _named(dataset: Named[Dataset], data: Path) -> Source:
+    plugin = dataset.plugin
+    if plugin.synthetic:
+        return Source(dataset)
+    folder = folder_of(dataset.name, data)
+    if not (files := plugin.files(folder)):
+        hint = f". See `nidsbench data fetch {dataset.name}`" if plugin.homepage else ""
+        raise InputError(f"no files for {dataset.name} in {folder}{hint}")
+    return Source(dataset, tuple(files))
+
+
+def _own(path: Path, data: Path, options: dict[str, Any]) -> Source:
+    """A folder under `data` goes by its own name. Anything else gains a hash of its contents and
+    options, so that it can neither pose as another dataset nor share a name with one."""
+    is_under_data = path.is_dir() and path.parent.resolve() == data.resolve()
+    if is_under_data and _is_registered(path.name) and not options:
+        return _named(configure("dataset", path.name.lower(), {}), data)
+    name, reader, files = own.open_path(path, options)
+    source = Source(reader, tuple(files))
+    name = _UNSAFE_IN_A_NAME.sub("-", name).strip("-")[:60] or "own"
+    if not (is_under_data and name == path.name and not options):
+        name += f"@{digest(source.contents, reader.label)[:8]}"
+    return replace(source, title=name)

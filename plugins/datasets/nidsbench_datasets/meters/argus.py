@@ -1,6 +1,7 @@
 """Argus and Bro, as UNSW-NB15 combines them. Columns keep the names of its training set."""
 
-from nidsbench import Column, Meter, Schema
+from nidsbench import Column, Schema
+from nidsbench_datasets.edits.argus import ArgusMeter
 from nidsbench_datasets.meters import core
 
 _SIZE_TIMING = ("size-timing",)
@@ -56,4 +57,4 @@ COLUMNS = (
 
 
 def schema() -> Schema:
-    return Schema(COLUMNS, Meter())
+    return Schema(COLUMNS, ArgusMeter())

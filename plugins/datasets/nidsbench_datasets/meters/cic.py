@@ -5,11 +5,9 @@ Times are microseconds, rates are per second, and bytes are transport payload.
 
 from typing import Literal
 
-from nidsbench import Column, Meter, Schema
+from nidsbench import Column, Schema
+from nidsbench_datasets.edits.cic import CicMeter
 from nidsbench_datasets.meters import core
-
-HEADER_BYTES = 40
-"""What the `core` view adds to each packet's payload to approximate its IP length."""
 
 _SIZE_TIMING = ("size-timing",)
 _EVERY_RELEASE = ("size-timing", "cic")
@@ -90,4 +88,4 @@ def columns(improved: bool) -> tuple[Column, ...]:
 
 
 def schema(improved: bool) -> Schema:
-    return Schema(columns(improved), Meter())
+    return Schema(columns(improved), CicMeter(improved))

@@ -3,7 +3,8 @@
 Columns keep nProbe's names. "In" is client to server, and bytes are IP lengths.
 """
 
-from nidsbench import Column, Meter, Schema
+from nidsbench import Column, Schema
+from nidsbench_datasets.edits.netflow import NetFlowMeter
 from nidsbench_datasets.meters import core
 
 _NETFLOW = ("netflow",)
@@ -73,4 +74,4 @@ COLUMNS = (
 
 
 def schema() -> Schema:
-    return Schema(COLUMNS, Meter())
+    return Schema(COLUMNS, NetFlowMeter())

@@ -1,0 +1,119 @@
+"""Users' own data: a file, a folder, a TOML description of either, or a DataFrame."""
+
+import atexit
+import shutil
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from nidsbench.errors import InputError
+from nidsbench.plugins.dataset import Dataset
+from nidsbench.plugins.named import Named, configure, explain
+
+TABLE_READER = "own-table"
+CAPTURE_READER = "captures"
+
+_CAPTURES = {".pcap", ".pcapng", ".cap"}
+_MAX_DESCRIPTION_BYTES = 1 << 20
+
+
+class _Description(BaseModel):
+    """The keys that are not listed here are the reader's parameters."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str | None = None
+    files: str | list[str] = []
+
+
+def open_path(path: Path, options: dict[str, Any]) -> tuple[str, Named[Dataset], list[Path]]:
+    """What the data at `path` is called, its reader and its files."""
+    name = path.name if path.is_dir() else path.name.partition(".")[0]
+    if path.is_dir() and holds_captures(path):
+        if not (path / "labels.csv").is_file():
+            raise InputError(f"{path} holds captures, but no labels.csv to label their flows")
+        reader = configure("dataset", CAPTURE_READER, {})
+        return name, reader, reader.plugin.files(path)
+    if _CAPTURES.intersection(path.suffixes):
+        raise InputError(
+            f"{path} is a capture: put it in a folder with a labels.csv, and pass that"
+        )
+    toml = _description_file(path)
+    description = _describe(toml) if toml else _Description()
+    reader = configure("dataset", TABLE_READER, (description.model_extra or {}) | options)
+    if toml and (path == toml or path.is_dir()):
+        places = _described_places(toml, description)
+    else:
+        places = [path]
+    files = [f for p in places for f in (reader.plugin.files(p) if p.is_dir() else [p])]
+    if not files:
+        raise InputError(f"{path} holds no CSV, parquet, ARFF, Zeek log or archive of them")
+    if path.name == "dataset.toml":
+        name = path.parent.name
+    return description.name or name, reader, sorted(set(files))
+
+
+def holds_captures(folder: Path) -> bool:
+    """Tables often lie beside the captures that they were made from; then the tables count."""
+    if not any(_CAPTURES.intersection(path.suffixes) for path in folder.rglob("*")):
+        return False
+    return (folder / "labels.csv").is_file() or not table_files(folder)
+
+
+def table_files(folder: Path) -> list[Path]:
+    reader: Named[Dataset] = configure("dataset", TABLE_READER, {})
+    return reader.plugin.files(folder)
+
+
+def save_frame(frame: Any) -> Path:
+    """A pandas DataFrame as a parquet file that lasts as long as this process."""
+    frame = frame.rename(columns=str)
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"the DataFrame has two columns named {repeated!r}")
+    folder = Path(tempfile.mkdtemp(prefix="nidsbench-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    # Parquet has no column of mixed types, and the reader finds numbers in text.
+    mixed = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
+    path = folder / "dataframe.parquet"
+    frame.astype(dict.fromkeys(mixed, "string")).to_parquet(path, index=False)
+    return path
+
+
+def _description_file(path: Path) -> Path | None:
+    if path.is_dir():
+        found = [each for each in path.glob("*.toml") if each.name != "pyproject.toml"]
+        return found[0] if len(found) == 1 else next(path.glob("dataset.toml"), None)
+    beside = path.with_name(f"{path.name.partition('.')[0]}.toml")
+    return path if path.suffix.lower() == ".toml" else beside if beside.is_file() else None
+
+
+def _describe(toml: Path) -> _Description:
+    try:
+        if toml.stat().st_size > _MAX_DESCRIPTION_BYTES:
+            raise InputError(f"{toml} is too large to be a dataset's description")
+        return _Description(**tomllib.loads(toml.read_text("utf-8-sig")))
+    except ValidationError as error:
+        raise InputError(f"{toml}: {explain(error)}") from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{toml} is not a readable TOML file: {error}") from error
+
+
+def _described_places(toml: Path, description: _Description) -> list[Path]:
+    """By default the files that share the description's name, or else its whole folder."""
+    folder = toml.parent
+    patterns = [description.files] if isinstance(description.files, str) else description.files
+    if not patterns:
+        twins = [p for p in folder.iterdir() if p != toml and p.name.partition(".")[0] == toml.stem]
+        return twins or [folder]
+    places = []
+    for pattern in patterns:
+        whole = folder / Path(pattern).expanduser()
+        root = Path(whole.anchor)
+        if not (found := [whole] if whole.exists() else [*root.glob(str(whole.relative_to(root)))]):
+            raise InputError(f"{toml}: no file matches {pattern!r}")
+        places += found
+    return places

@@ -1,0 +1,1 @@
+"""How each meter writes its tables: spellings, headerless orders, and faults to mend."""

@@ -1,0 +1,166 @@
+"""Parquet and delimited text, read a block at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from nidsbench import InputError
+from nidsbench_datasets.tables.archives import Member
+from nidsbench_datasets.tables.cells import MISSING, words
+from nidsbench_datasets.tables.headers import HEAD_BYTES, Dialect, sniff
+
+BLOCK_BYTES = 8 << 20
+BLOCK_ROWS = 20_000
+MAX_COLUMNS = 1_000
+
+
+@dataclass
+class Block:
+    """Some rows of a table, by column position.
+
+    malformed: the lines that had the wrong number of cells.
+    unfinished: this is a file's last line and has no line end, so it may have been cut.
+    """
+
+    columns: dict[int, pa.Array]
+    malformed: list[str] = field(default_factory=list)
+    unfinished: bool = False
+
+
+class Table(ABC):
+    """One table in a file.
+
+    header: the column names, or None where the first row is data.
+    head: the first rows, as text.
+    """
+
+    name: str
+    header: list[str] | None
+    head: list[list[str]]
+    width: int
+    decimal = "."
+
+    @abstractmethod
+    def blocks(self, numeric: Mapping[int, bool]) -> Iterator[Callable[[], Block]]:
+        """Jobs, which may run on any thread, that each parse the given columns of some rows."""
+
+
+def open_table(member: Member, is_header: Callable[[list[str]], bool]) -> Table:
+    with member.open() as stream:
+        start = stream.read(HEAD_BYTES)
+    table = _Parquet(member) if start.startswith(b"PAR1") else _Text(member, start, is_header)
+    if table.width > MAX_COLUMNS:
+        raise InputError(f"{member.name} has {table.width:,} columns; the limit is {MAX_COLUMNS:,}")
+    return table
+
+
+class _Parquet(Table):
+    def __init__(self, member: Member) -> None:
+        self.name, self._member = member.name, member
+        first = next(self._batches(rows=500), None)
+        self.header = [] if first is None else first.schema.names
+        self.width = len(self.header)
+        cells = [words(column).to_pylist() for column in first or ()]
+        self.head = [list(row) for row in zip(*cells, strict=True)]
+
+    def blocks(self, numeric: Mapping[int, bool]) -> Iterator[Callable[[], Block]]:
+        for batch in self._batches(BLOCK_ROWS):
+            yield partial(Block, {position: batch.column(position) for position in numeric})
+
+    def _batches(self, rows: int) -> Iterator[pa.RecordBatch]:
+        with self._member.open() as stream:
+            try:
+                file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False)
+                yield from file.iter_batches(rows, use_threads=False)
+            except pa.ArrowException as error:
+                raise InputError(f"{self.name} is a damaged parquet file: {error}") from error
+
+
+class _Text(Table):
+    def __init__(
+        self, member: Member, start: bytes, is_header: Callable[[list[str]], bool]
+    ) -> None:
+        self.name, self._member = member.name, member
+        self._dialect: Dialect = sniff(member.name, start, is_header)
+        self.header, self.head = self._dialect.header, self._dialect.head
+        self.width, self.decimal = self._dialect.width, self._dialect.decimal
+
+    def blocks(self, numeric: Mapping[int, bool]) -> Iterator[Callable[[], Block]]:
+        with self._member.open() as stream:
+            stream.read(self._dialect.offset)
+            rest = b""
+            while fresh := stream.read(BLOCK_BYTES):
+                data = rest + fresh
+                end = _last_row_end(data)
+                if len(rest := data[end:]) > HEAD_BYTES:
+                    raise InputError(f"{self.name} has a line of over {HEAD_BYTES:,} bytes")
+                if end:
+                    yield partial(self._parse, data, end, numeric, unfinished=False)
+            if rest.strip(b" \t\x1a"):
+                yield partial(self._parse, rest, len(rest), numeric, unfinished=True)
+
+    def _parse(self, raw: bytes, end: int, numeric: Mapping[int, bool], unfinished: bool) -> Block:
+        data = memoryview(raw)[:end]
+        if self._dialect.spaces_as_tabs:
+            data = memoryview(bytes(data).replace(b"   ", b"\t"))
+        if not raw.isascii():
+            data = memoryview(str(data, "utf-8", "replace").encode())
+        try:
+            return self._read(data, numeric, unfinished)
+        except pa.ArrowInvalid:
+            pass  # some cell is not a number: `cells.numbers` finds out which
+        try:
+            return self._read(data, dict.fromkeys(numeric, False), unfinished)
+        except pa.ArrowInvalid as error:
+            raise InputError(f"{self.name} cannot be read: {str(error)[:200]}") from error
+
+    def _read(self, data: memoryview, numeric: Mapping[int, bool], unfinished: bool) -> Block:
+        dialect, malformed = self._dialect, []
+
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            if row.text.strip(f' \t"{dialect.delimiter}') and not row.text.startswith(("#", "%")):
+                malformed.append(row.text)
+            return "skip"
+
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                column_names=[str(position) for position in range(self.width)],
+                use_threads=False,
+                block_size=len(data) + 1,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.delimiter,
+                quote_char=dialect.quote,
+                newlines_in_values=True,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types={str(p): "float64" if n else "string" for p, n in numeric.items()},
+                include_columns=[str(position) for position in numeric],
+                null_values=MISSING,
+                decimal_point=self.decimal,
+            ),
+        )
+        if swallowing := next((line for line in malformed if "\n" in line.strip()), None):
+            raise InputError(f"{self.name} has an unclosed quote in the line {swallowing[:60]!r}")
+        columns = {position: table[str(position)].combine_chunks() for position in numeric}
+        return Block(columns, malformed, unfinished)
+
+
+def _last_row_end(data: bytes) -> int:
+    """Where the last whole row ends. A line end inside a quoted cell does not end a row."""
+    last = data.rfind(b"\n") + 1 or data.rfind(b"\r") + 1
+    end, quotes = last, data.count(b'"', 0, last) if b'"' in data else 0
+    while quotes % 2:
+        earlier = data.rfind(b"\n", 0, end - 1) + 1
+        if not earlier or last - earlier > HEAD_BYTES // 2:
+            return last  # a stray quote
+        end, quotes = earlier, quotes - data.count(b'"', earlier, end)
+    return end
