@@ -16,8 +16,7 @@ def mix(hashes: Hashes, seed: int = 0) -> Hashes:
     mixed = hashes + np.uint64((seed + 1) * _GOLDEN % 2**64)
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    mixed ^= mixed >> np.uint64(31)
-    return mixed
+    return np.asarray(mixed ^ (mixed >> np.uint64(31)))
 
 
 def hash_rows(columns: Iterable[Floats]) -> Hashes:

@@ -5,12 +5,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from nidsbench import Bools, Floats, InputError, Ints
 from nidsbench_datasets.tables.cells import distinct, numbers, words
-from nidsbench_datasets.tables.formats import Block
 from nidsbench_datasets.tables.layout import Columns
 from nidsbench_datasets.tables.names import key
+from nidsbench_datasets.tables.parsing import Block
 from nidsbench_datasets.tables.plan import Part, Plan
 
 MAX_FAMILIES = 1_000
@@ -114,7 +115,7 @@ def clean(block: Block, part: Part, plan: Plan) -> Batch:
             repairs[reason] = repairs.get(reason, False) | (np.abs(row) > LARGEST)
         row[:] = np.nan_to_num(row.clip(-LARGEST, LARGEST))
     account.repaired.update({reason: int((rows & kept).sum()) for reason, rows in repairs.items()})
-    used, codes = np.unique(codes[kept], return_inverse=True)
+    used, codes = _renumbered(codes[kept])
     values = values if kept.all() else values.compress(kept, axis=1)
     return Batch(values, [str(families[code]) for code in used], codes, vocabulary, account)
 
@@ -132,7 +133,7 @@ def _families(block: Block, part: Part, plan: Plan) -> tuple[list[str | None], I
     labels, index = distinct(block.columns[part.label])
     repeats = np.array([key(text) == key(part.header[part.label]) for text in labels], dtype=bool)
     details, detail = ([""], 0) if part.family is None else distinct(block.columns[part.family])
-    pairs, codes = np.unique(index.astype(np.int64) * len(details) + detail, return_inverse=True)
+    pairs, codes = _renumbered(index.astype(np.int64) * len(details) + detail)
     if len(pairs) > MAX_FAMILIES:
         raise InputError(
             f"{part.table.name} has over {MAX_FAMILIES:,} different labels. "
@@ -145,6 +146,12 @@ def _families(block: Block, part: Part, plan: Plan) -> tuple[list[str | None], I
         cells, at = distinct(block.columns[position])
         repeated &= np.array([plan.layout.column(cell) == name for cell in cells])[at]
     return [plan.labelling.family(*pair) for pair in texts], codes, repeated
+
+
+def _renumbered(numbers: Ints) -> tuple[Ints, Ints]:
+    """The distinct numbers and each row's index into them, without `np.unique`'s sort."""
+    encoded = pa.array(numbers).dictionary_encode()
+    return encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
 
 
 def _fill(columns: Columns, names: list[str]) -> dict[str, Bools]:

@@ -2,34 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import partial
 
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.parquet
 
 from nidsbench import InputError
 from nidsbench_datasets.tables.archives import Member
-from nidsbench_datasets.tables.cells import MISSING, words
+from nidsbench_datasets.tables.cells import words
 from nidsbench_datasets.tables.headers import HEAD_BYTES, Dialect, sniff
+from nidsbench_datasets.tables.parsing import Block, parse
 
 BLOCK_BYTES = 8 << 20
 BLOCK_ROWS = 20_000
 MAX_COLUMNS = 1_000
-
-
-@dataclass
-class Block:
-    """Some rows of a table, by column position.
-
-    malformed: the lines that had the wrong number of cells.
-    unfinished: this is a file's last line and has no line end, so it may have been cut.
-    """
-
-    columns: dict[int, pa.Array]
-    malformed: list[str] = field(default_factory=list)
-    unfinished: bool = False
 
 
 class Table(ABC):
@@ -100,58 +86,9 @@ class _Text(Table):
                 if len(rest := data[end:]) > HEAD_BYTES:
                     raise InputError(f"{self.name} has a line of over {HEAD_BYTES:,} bytes")
                 if end:
-                    yield partial(self._parse, data, end, numeric, unfinished=False)
+                    yield partial(parse, self.name, data[:end], self._dialect, numeric)
             if rest.strip(b" \t\x1a"):
-                yield partial(self._parse, rest, len(rest), numeric, unfinished=True)
-
-    def _parse(self, raw: bytes, end: int, numeric: Mapping[int, bool], unfinished: bool) -> Block:
-        data = memoryview(raw)[:end]
-        if self._dialect.spaces_as_tabs:
-            data = memoryview(bytes(data).replace(b"   ", b"\t"))
-        if not raw.isascii():
-            data = memoryview(str(data, "utf-8", "replace").encode())
-        try:
-            return self._read(data, numeric, unfinished)
-        except pa.ArrowInvalid:
-            pass  # some cell is not a number: `cells.numbers` finds out which
-        try:
-            return self._read(data, dict.fromkeys(numeric, False), unfinished)
-        except pa.ArrowInvalid as error:
-            raise InputError(f"{self.name} cannot be read: {str(error)[:200]}") from error
-
-    def _read(self, data: memoryview, numeric: Mapping[int, bool], unfinished: bool) -> Block:
-        dialect, malformed = self._dialect, []
-
-        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-            if row.text.strip(f' \t"{dialect.delimiter}') and not row.text.startswith(("#", "%")):
-                malformed.append(row.text)
-            return "skip"
-
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                column_names=[str(position) for position in range(self.width)],
-                use_threads=False,
-                block_size=len(data) + 1,
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=dialect.delimiter,
-                quote_char=dialect.quote,
-                newlines_in_values=True,
-                invalid_row_handler=set_aside,
-            ),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False,
-                column_types={str(p): "float64" if n else "string" for p, n in numeric.items()},
-                include_columns=[str(position) for position in numeric],
-                null_values=MISSING,
-                decimal_point=self.decimal,
-            ),
-        )
-        if swallowing := next((line for line in malformed if "\n" in line.strip()), None):
-            raise InputError(f"{self.name} has an unclosed quote in the line {swallowing[:60]!r}")
-        columns = {position: table[str(position)].combine_chunks() for position in numeric}
-        return Block(columns, malformed, unfinished)
+                yield partial(parse, self.name, rest, self._dialect, numeric)
 
 
 def _last_row_end(data: bytes) -> int:

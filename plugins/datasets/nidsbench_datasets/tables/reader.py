@@ -30,7 +30,7 @@ from nidsbench_datasets.tables.cleaning import (
     clean,
     numeric_positions,
 )
-from nidsbench_datasets.tables.formats import Block
+from nidsbench_datasets.tables.parsing import Block
 from nidsbench_datasets.tables.plan import Part, Plan, listed
 from nidsbench_datasets.tables.reservoir import Reservoir
 
