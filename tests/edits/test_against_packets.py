@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from edits import reference
 
+from edits import reference
 from nidsbench_datasets.demo.iot import DemoIoT
 from nidsbench_datasets.demo.office import DemoOffice
 from nidsbench_datasets.demo.simulator import simulate

@@ -182,7 +182,7 @@ def _gaps(old: Columns, edit: Edit) -> dict[str, Tensor]:
     )
     edited = _bursts(old, both, edit.slow_down)
     # A flow starts with a forward packet, so its last one comes at `fwd_iat_total`.
-    silence = (both.total - forward.total).clamp(min=0)
+    silence = (both.total - forward.total).clamp(min=0) * (old["bwd_packets"] > 0)
     forward = forward.continued(silence, edit.appended, edit.gap, old["fwd_packets"])
     both = both.joined(edit.appended, edit.gap)
     return edited | {
