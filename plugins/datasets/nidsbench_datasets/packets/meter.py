@@ -4,9 +4,10 @@ Each open flow has a slot of running totals, so packets can come in chunks of an
 same result.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nidsbench import MAX_PACKETS, Bools, Floats, Ints, Packet, Schema
 from nidsbench_datasets.edits.cic_identities import HEADER_BYTES, IDLE
@@ -148,7 +149,7 @@ class FlowMeter:
             series.grow(slots)
         for name, array in vars(self).items():
             if isinstance(array, np.ndarray):
-                setattr(self, name, _grown(array, slots))
+                setattr(self, name, grown(array, slots))
 
 
 class _Summary(NamedTuple):
@@ -196,7 +197,7 @@ class _Series:
         return self._fields[0]
 
     def grow(self, slots: int) -> None:
-        self._fields = [_grown(field, slots) for field in self._fields]
+        self._fields = [grown(field, slots) for field in self._fields]
 
     def add(self, slot: Ints, values: Floats) -> None:
         count, total, squares, depth, high = self._fields
@@ -239,7 +240,7 @@ def _pop(array: Floats, slots: Ints) -> Floats:
     return taken
 
 
-def _grown(array: Floats, slots: int) -> Floats:
-    grown = np.zeros((slots, *array.shape[1:]), dtype=array.dtype)
-    grown[: len(array)] = array
-    return grown
+def grown(array: NDArray[Any], slots: int) -> NDArray[Any]:
+    longer = np.zeros((slots, *array.shape[1:]), dtype=array.dtype)
+    longer[: len(array)] = array
+    return longer

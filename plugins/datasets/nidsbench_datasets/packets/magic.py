@@ -1,0 +1,17 @@
+"""Telling a capture by its first four bytes."""
+
+from pathlib import Path
+
+PCAP = {
+    b"\xd4\xc3\xb2\xa1": (False, 1),
+    b"\xa1\xb2\xc3\xd4": (True, 1),
+    b"\x4d\x3c\xb2\xa1": (False, 1000),
+    b"\xa1\xb2\x3c\x4d": (True, 1000),
+}
+"""Whether the file is big-endian, and how many of its time units make a microsecond."""
+PCAPNG = b"\n\r\r\n"
+
+
+def is_capture(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in (*PCAP, PCAPNG)
