@@ -117,6 +117,11 @@ def netflow(packets):
             values[f"num_pkts_{name}_bytes"] = ((low < lengths) & (lengths <= high)).sum()
         for way, own in (("in", ~flow.backward), ("out", flow.backward)):
             values |= {f"{way}_pkts": own.sum(), f"{way}_bytes": lengths[own].sum()}
-        return values | {"duration_in": flow.time[~flow.backward][-1] // 1000}
+        sent = flow.time[~flow.backward]
+        gaps = np.diff(sent) / 1000 if len(sent) > 1 else np.zeros(1)
+        statistics = gaps.mean(), gaps.std(ddof=len(gaps) > 1), gaps.min(), gaps.max()
+        for name, value in zip(("avg", "stddev", "min", "max"), statistics, strict=True):
+            values[f"src_to_dst_iat_{name}"] = value // 1
+        return values | {"duration_in": sent[-1] // 1000}
 
     return _table([row(flow) for flow in each_flow(packets)])

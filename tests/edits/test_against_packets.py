@@ -87,11 +87,12 @@ def test_netflow_columns_equal_those_of_edited_packets(packets):
     sizes_known = (edit.padding == 0).numpy() | single
     for name in real:
         error = np.abs(closed[name] - real[name])
-        if "duration" in name:
+        if "duration" in name or "_iat_" in name:
             # The fraction of a millisecond that the meter dropped is stretched too.
             assert (error <= edit.slow_down.numpy() + 2).all(), name
         else:
-            assert not error[sizes_known if "_pkt" in name[-12:] or "num" in name else ...].any()
+            estimated = name.startswith(("longest", "shortest", "max_ip", "num_pkts"))
+            assert not error[sizes_known if estimated else ...].any(), name
 
 
 def test_limit_leaves_alone_what_fits_and_is_idempotent(packets):

@@ -90,6 +90,7 @@ def test_the_first_matching_row_labels_a_flow(tmp_path, labels):
         (HEADER + ",,,2023-11-15,scan", "time of day"),
         (HEADER + ",,2023-11-15T13:00,2023-11-15T01:00,scan", "after the end"),
         (HEADER + "one.pcap,,,,", "label is empty"),
+        (HEADER + ",,,,0", "write benign"),
         (HEADER + "two.pcap,,,,benign", "no file matches line 2"),
     ],
 )

@@ -27,7 +27,7 @@ LINKS = {
     "loopback": (0, lambda kind: b"\2\0\0\0" if kind == b"\x08\0" else b"\0\0\0\x1e"),
     "raw": (101, lambda kind: b""),
 }
-TSHARK_LAYERS = "frame,eth,ethertype,vlan,sll,null,raw,mpls,pppoes,ppp,llc,ip,ipv6,tcp,udp"
+TSHARK_OFF = "ip.defragment ipv6.defragment tcp.analyze_sequence_numbers tcp.desegment_tcp_streams"
 TSHARK_FIELDS = (
     "frame.protocols frame.time_epoch tcp.srcport tcp.dstport tcp.len tcp.flags "
     "tcp.window_size_value udp.srcport udp.dstport udp.length"
@@ -47,9 +47,8 @@ def saved(folder, content):
 def tshark(path):
     """How many records there are, and the TCP and UDP packets that are not inside another."""
     command = ["tshark", "-n", "-r", path, "-T", "fields", "-E", "occurrence=f"]
-    for setting in ("ip.defragment", "ipv6.defragment", "tcp.analyze_sequence_numbers"):
+    for setting in TSHARK_OFF.split():
         command += ["-o", f"{setting}:false"]
-    command += ["--disable-all-protocols", "--enable-protocol", TSHARK_LAYERS]
     command += [part for field in TSHARK_FIELDS.split() for part in ("-e", field)]
     lines = subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()
     packets = []

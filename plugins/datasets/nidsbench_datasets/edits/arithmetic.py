@@ -77,17 +77,18 @@ class Series(NamedTuple):
         extra, others = factor - 1, self.length - 1
         total = rounded(extra * self.total.clamp(min=0))
         low, high = extra * self.low.clamp(min=0), rounded(extra * self.high.clamp(min=0))
-        low = floored(low).where(others != 0, high)
+        low = floored(low)
         possible = high.clamp(per(total - low, others).ceil(), total - low * others)
         # Rounding explains two units at most. More comes from a file that rounded its values.
         high = through((high + (possible - high).clamp(-2, 2)).maximum(low), high)
+        low = low.where(others != 0, high)
         span, std = self.high - self.low, self.variance.sqrt()
         # Among equal gaps, rounding makes one differ from the rest.
         spread = per(std, span).where(span > 0, self.length.clamp(min=1).rsqrt())
         return Series(
             self.length,
             self.total + total,
-            self.mean + per(total, self.length),
+            rescaled(self.mean, self.total, self.total + total),
             (std + spread * (high - low)).square(),
             self.low + low,
             self.high + high,

@@ -19,7 +19,9 @@ from nidsbench_datasets.tables.labels import PLAINLY_BENIGN
 from nidsbench_datasets.tables.names import slug
 
 COLUMNS = ("file", "host", "start", "end", "label")
-MAX_BYTES = 8 << 20
+MAX_BYTES = 2 << 20
+MAX_RULES = 10_000
+MAX_LABEL_LENGTH = 100
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MAPPED_IPV4 = 0xFFFF << 32
@@ -93,6 +95,8 @@ def read_rules(path: Path) -> list[Rule]:
         raise InputError(f"{path}, line {above + rows.line_num}: {error}") from error
     if not rules:
         raise InputError(f"{path} has no rows below its header")
+    if len(rules) > MAX_RULES:
+        raise InputError(f"{path} has {len(rules):,} rows; the limit is {MAX_RULES:,}")
     return rules
 
 
@@ -100,6 +104,10 @@ def _rule(line: int, cells: dict[str, str]) -> Rule:
     file, host, start, end, label = (cells.get(name, "") for name in COLUMNS)
     if not (family := slug(label)):
         raise ValueError("the label is empty")
+    if len(family) > MAX_LABEL_LENGTH:
+        raise ValueError(f"the label is longer than {MAX_LABEL_LENGTH} characters")
+    if family.lstrip("-").isdigit() or family in ("true", "false"):
+        raise ValueError(f"in place of the label {label!r}, write benign or the attack's name")
     if re.fullmatch(r"\d{4}-?\d\d-?\d\d", end):
         raise ValueError(f"the end {end!r} needs a time of day")
     window = [_microseconds(time) if time else None for time in (start, end)]
