@@ -16,7 +16,8 @@ from nidsbench.plugins.named import Named, configure, explain
 TABLE_READER = "own-table"
 CAPTURE_READER = "captures"
 
-_CAPTURES = {".pcap", ".pcapng", ".cap"}
+_LABELS = "labels.csv"
+_CAPTURE_SUFFIXES = {".pcap", ".pcapng", ".cap"}
 _MAX_DESCRIPTION_BYTES = 1 << 20
 
 
@@ -31,41 +32,42 @@ class _Description(BaseModel):
 
 def open_path(path: Path, options: dict[str, Any]) -> tuple[str, Named[Dataset], list[Path]]:
     """What the data at `path` is called, its reader and its files."""
-    name = path.name if path.is_dir() else path.name.partition(".")[0]
-    if path.is_dir() and holds_captures(path):
-        if not (path / "labels.csv").is_file():
-            raise InputError(f"{path} holds captures, but no labels.csv to label their flows")
-        reader = configure("dataset", CAPTURE_READER, {})
-        return name, reader, reader.plugin.files(path)
-    if _CAPTURES.intersection(path.suffixes):
-        raise InputError(
-            f"{path} is a capture: put it in a folder with a labels.csv, and pass that"
-        )
+    if not path.is_dir() and _CAPTURE_SUFFIXES.intersection(path.suffixes):
+        raise InputError(f"{path} is a capture: put it in a folder with a labels.csv; pass that")
     toml = _description_file(path)
     description = _describe(toml) if toml else _Description()
-    reader = configure("dataset", TABLE_READER, (description.model_extra or {}) | options)
-    if toml and (path == toml or path.is_dir()):
-        places = _described_places(toml, description)
+    parameters = description.model_extra or {}
+    places = (
+        _described_places(toml, description) if toml and path in (toml, toml.parent) else [path]
+    )
+    if all(place.is_dir() and _holds_captures(place) for place in places):
+        reader = configure("dataset", CAPTURE_READER, parameters)
     else:
-        places = [path]
+        reader = configure("dataset", TABLE_READER, parameters | options)
     files = [f for p in places for f in (reader.plugin.files(p) if p.is_dir() else [p])]
     if not files:
         raise InputError(f"{path} holds no CSV, parquet, ARFF, Zeek log or archive of them")
     if path.name == "dataset.toml":
-        name = path.parent.name
-    return description.name or name, reader, sorted(set(files))
+        path = path.parent
+    name = path.name if path.is_dir() else path.name.partition(".")[0]
+    return description.name or name, reader, sorted(set(files) - {toml})
 
 
-def holds_captures(folder: Path) -> bool:
+def holds_data(folder: Path) -> bool:
+    return bool(_description_file(folder) or _files(TABLE_READER, folder)) or _holds_captures(
+        folder
+    )
+
+
+def _holds_captures(folder: Path) -> bool:
     """Tables often lie beside the captures that they were made from; then the tables count."""
-    if not any(_CAPTURES.intersection(path.suffixes) for path in folder.rglob("*")):
-        return False
-    return (folder / "labels.csv").is_file() or not table_files(folder)
+    names = {path.name.lower() for path in _files(CAPTURE_READER, folder)}
+    return bool(names - {_LABELS}) and (_LABELS in names or not _files(TABLE_READER, folder))
 
 
-def table_files(folder: Path) -> list[Path]:
-    reader: Named[Dataset] = configure("dataset", TABLE_READER, {})
-    return reader.plugin.files(folder)
+def _files(reader: str, folder: Path) -> list[Path]:
+    dataset: Named[Dataset] = configure("dataset", reader, {})
+    return dataset.plugin.files(folder)
 
 
 def save_frame(frame: Any) -> Path:

@@ -109,7 +109,7 @@ def locate(
         return _named(resolve("dataset", choice), data)
     if isinstance(choice, str) and _is_registered(choice.partition(":")[0].strip()):
         return _named(resolve("dataset", choice), data)
-    given = {"label": label, "benign": benign, "ignore": ignore}
+    given = {"label": None if label is None else str(label), "benign": benign, "ignore": ignore}
     options = {key: value for key, value in given.items() if value not in (None, [], ())}
     if hasattr(choice, "to_parquet"):
         return _own(own.save_frame(choice), data, options)
@@ -135,7 +135,7 @@ def discover(data: Path) -> list[str]:
             continue
         if _is_registered(name):
             found.append(name)
-        elif own.table_files(folder) or own.holds_captures(folder) or any(folder.glob("*.toml")):
+        elif own.holds_data(folder):
             found.append(str(folder.absolute()))
     return list(dict.fromkeys(found))
 
@@ -169,12 +169,24 @@ def _named(dataset: Named[Dataset], data: Path) -> Source:
 def _own(path: Path, data: Path, options: dict[str, Any]) -> Source:
     """A folder under `data` goes by its own name. Anything else gains a hash of its contents and
     options, so that it can neither pose as another dataset nor share a name with one."""
+    name = path.name.lower()
     is_under_data = path.is_dir() and path.parent.resolve() == data.resolve()
-    if is_under_data and _is_registered(path.name) and not options:
-        return _named(configure("dataset", path.name.lower(), {}), data)
-    name, reader, files = own.open_path(path, options)
-    source = Source(reader, tuple(files))
+    # A public dataset kept elsewhere still has its official split and its origins.
+    if path.is_dir() and not options and _is_public(name) and not any(path.glob("*.toml")):
+        source = _named(configure("dataset", name, {}), path.parent)
+        if is_under_data:
+            return source
+    else:
+        name, reader, files = own.open_path(path, options)
+        source = Source(reader, tuple(files))
     name = _UNSAFE_IN_A_NAME.sub("-", name).strip("-")[:60] or "own"
-    if not (is_under_data and name == path.name and not options):
-        name += f"@{digest(source.contents, reader.label)[:8]}"
+    if not is_under_data or name != path.name or options or _is_registered(name):
+        name += f"@{digest(source.contents, source.dataset.label)[:8]}"
     return replace(source, title=name)
+
+
+def _is_public(name: str) -> bool:
+    if not _is_registered(name):
+        return False
+    dataset: Dataset = configure("dataset", name, {}).plugin
+    return bool(dataset.origins) and not dataset.synthetic

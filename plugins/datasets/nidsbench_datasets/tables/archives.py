@@ -16,7 +16,19 @@ from nidsbench import InputError
 
 MAX_NESTING = 3
 
-_TABLES = {".csv", ".tsv", ".txt", ".data", ".log", ".labeled", ".arff", ".parquet", ".pq"}
+_TABLES = {
+    ".jsonl",
+    ".ndjson",
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".data",
+    ".log",
+    ".labeled",
+    ".arff",
+    ".parquet",
+    ".pq",
+}
 _ARCHIVES = {".zip", ".gz", ".bz2", ".xz"}
 # Listed so that the reader can say that it left them out.
 _UNSUPPORTED = {".xlsx", ".xls", ".ods", ".7z", ".rar", ".tar", ".tgz", ".zst", ".feather"}

@@ -37,9 +37,9 @@ def numbers(column: pa.Array, decimal: str) -> tuple[Floats, Bools | None]:
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), None
     texts, index = distinct(column)
-    cells = pc.utf8_trim(pa.array(texts, pa.string()), " \t\xa0\"'")
+    cells = pc.utf8_trim(pc.utf8_normalize(pa.array(texts, pa.string()), "NFKC"), " \t\"'")
     missing = pc.is_in(cells, pa.array(MISSING))
-    cells = pc.utf8_lower(cells)
+    cells = pc.replace_substring(pc.utf8_lower(cells), "\N{MINUS SIGN}", "-")
     named = pc.index_in(cells, pa.array(list(_NAMED_NUMBERS)))
     cells = pc.coalesce(pa.array(list(_NAMED_NUMBERS.values())).take(named), cells)
     valid = pc.match_substring_regex(cells, _NUMBER.replace("[.]", f"[{decimal}]"))

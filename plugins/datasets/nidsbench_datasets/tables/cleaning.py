@@ -10,7 +10,7 @@ import pyarrow as pa
 from nidsbench import Bools, Floats, InputError, Ints
 from nidsbench_datasets.tables.cells import distinct, numbers, words
 from nidsbench_datasets.tables.layout import Columns
-from nidsbench_datasets.tables.names import key
+from nidsbench_datasets.tables.names import folded, key
 from nidsbench_datasets.tables.parsing import Block
 from nidsbench_datasets.tables.plan import Part, Plan
 
@@ -66,7 +66,7 @@ def clean(block: Block, part: Part, plan: Plan) -> Batch:
     )
     if block.malformed:
         account.examples[MALFORMED] = (
-            f"{block.malformed[0][:60]!r} has not {part.table.width} cells"
+            f"{block.malformed[0][:60]!r} is not a row of {part.table.width} cells"
         )
     kept = np.ones(len(labels), dtype=bool)
 
@@ -89,8 +89,8 @@ def clean(block: Block, part: Part, plan: Plan) -> Batch:
 
     families, codes, repeats_header = _families(block, part, plan)
     unlabelled = np.array([family is None for family in families], dtype=bool)[codes]
-    if unlabelled.any():
-        blank = unlabelled.copy()
+    texts, index = distinct(labels)
+    if (blank := np.array([not text.strip() for text in texts], dtype=bool)[index]).any():
         for name in unreadable:
             blank &= np.isnan(columns[name])
         account.rows -= int(blank.sum())
@@ -122,7 +122,7 @@ def clean(block: Block, part: Part, plan: Plan) -> Batch:
 
 def _hashed(texts: list[str], index: Ints) -> tuple[Floats, dict[float, str]]:
     """A number for each word that is the same in every block and file."""
-    tidy = [text.strip(" \t\"'").casefold() for text in texts]
+    tidy = [folded(text).strip(" \t\"'.") for text in texts]
     tidy = ["-" if text in ("", "?", "(empty)") else text for text in tidy]
     stand_ins = [float(int.from_bytes(hashlib.sha256(t.encode()).digest()[:6])) for t in tidy]
     return np.array(stand_ins)[index], dict(zip(stand_ins, tidy, strict=True))

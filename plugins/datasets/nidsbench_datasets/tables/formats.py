@@ -1,4 +1,4 @@
-"""Parquet and delimited text, read a block at a time."""
+"""Parquet, delimited text and JSON lines, read a block at a time."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
@@ -11,7 +11,7 @@ from nidsbench import InputError
 from nidsbench_datasets.tables.archives import Member
 from nidsbench_datasets.tables.cells import words
 from nidsbench_datasets.tables.headers import HEAD_BYTES, Dialect, sniff
-from nidsbench_datasets.tables.parsing import Block, parse
+from nidsbench_datasets.tables.parsing import Block, parse, parse_records
 
 BLOCK_BYTES = 8 << 20
 BLOCK_ROWS = 20_000
@@ -39,7 +39,12 @@ class Table(ABC):
 def open_table(member: Member, is_header: Callable[[list[str]], bool]) -> Table:
     with member.open() as stream:
         start = stream.read(HEAD_BYTES)
-    table = _Parquet(member) if start.startswith(b"PAR1") else _Text(member, start, is_header)
+    if start.startswith(b"PAR1"):
+        table: Table = _Parquet(member)
+    elif start.startswith(b'{"'):
+        table = _JsonLines(member, start)
+    else:
+        table = _Text(member, start, is_header)
     if table.width > MAX_COLUMNS:
         raise InputError(f"{member.name} has {table.width:,} columns; the limit is {MAX_COLUMNS:,}")
     return table
@@ -77,18 +82,43 @@ class _Text(Table):
         self.width, self.decimal = self._dialect.width, self._dialect.decimal
 
     def blocks(self, numeric: Mapping[int, bool]) -> Iterator[Callable[[], Block]]:
-        with self._member.open() as stream:
-            stream.read(self._dialect.offset)
-            rest = b""
-            while fresh := stream.read(BLOCK_BYTES):
-                data = rest + fresh
-                end = _last_row_end(data)
-                if len(rest := data[end:]) > HEAD_BYTES:
-                    raise InputError(f"{self.name} has a line of over {HEAD_BYTES:,} bytes")
-                if end:
-                    yield partial(parse, self.name, data[:end], self._dialect, numeric)
-            if rest.strip(b" \t\x1a"):
-                yield partial(parse, self.name, rest, self._dialect, numeric)
+        for data in _whole_lines(self._member, self._dialect.offset):
+            yield partial(parse, self.name, data, self._dialect, numeric)
+
+
+class _JsonLines(Table):
+    """One object a line, as Zeek writes them. It leaves out the keys that have no value."""
+
+    def __init__(self, member: Member, start: bytes) -> None:
+        self.name, self._member = member.name, member
+        records, _ = parse_records(start)
+        self._keys = list(dict.fromkeys(name for record in records for name in record))
+        self.header, self.width = self._keys, len(self._keys)
+        self.head = [[record.get(name, "") for name in self._keys] for record in records[:500]]
+
+    def blocks(self, numeric: Mapping[int, bool]) -> Iterator[Callable[[], Block]]:
+        def block(data: bytes) -> Block:
+            records, malformed = parse_records(data)
+            cells = {p: [record.get(self._keys[p]) for record in records] for p in numeric}
+            return Block({p: pa.array(c, pa.string()) for p, c in cells.items()}, malformed)
+
+        return (partial(block, data) for data in _whole_lines(self._member, 0))
+
+
+def _whole_lines(member: Member, offset: int) -> Iterator[bytes]:
+    """Blocks that end with a line. A last line that has no line end comes on its own."""
+    with member.open() as stream:
+        stream.read(offset)
+        rest = b""
+        while fresh := stream.read(BLOCK_BYTES):
+            data = rest + fresh
+            end = _last_row_end(data)
+            if len(rest := data[end:]) > HEAD_BYTES:
+                raise InputError(f"{member.name} has a line of over {HEAD_BYTES:,} bytes")
+            if end:
+                yield data[:end]
+        if rest.strip(b" \t\x1a"):
+            yield rest
 
 
 def _last_row_end(data: bytes) -> int:

@@ -15,7 +15,7 @@ MAX_TITLE_LINES = 50
 
 _DELIMITERS = "\t;|,"
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))""", re.IGNORECASE)
-_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def sniff(name: str, start: bytes, is_header: Callable[[list[str]], bool]) -> Di
             width = len(header)
         header = (header + [""] * width)[:width]
     head = [row for row in rows[skipped:] if len(row) == width and any(row) and row != header]
-    decimal = "." if delimiter == "," else _decimal(name, head)
+    decimal = "." if delimiter == "," else _decimal(name, head, delimiter)
     offset = sum(map(len, raw[: first + skipped]))
     return Dialect(header, head, width, offset, delimiter, decimal, quote, spaces_as_tabs)
 
@@ -75,12 +75,12 @@ def _refuse_other_formats(name: str, start: bytes) -> None:
         cause = "is a web page, as sites send when they want a form or a login"
     elif opening.startswith(b"version https://git-lfs"):
         cause = "is a Git LFS pointer, not the file itself"
-    elif opening.startswith((b'{"', b"[{", b"{\n", b"[\n")):
-        cause = "is JSON: convert it to CSV, or pass it as a DataFrame"
+    elif opening.startswith((b"[{", b"{\n", b"[\n", b"{\r", b"[\r")):
+        cause = "is one JSON document: write one flow a line, or pass it as a DataFrame"
     elif opening.startswith(b"pk\x03\x04"):
         cause = "is an archive that holds no table"
     elif b"\0" in start[:4096]:
-        cause = "is not CSV, parquet, ARFF or a Zeek log"
+        cause = "holds NUL bytes, so it is not CSV, ARFF or a Zeek log; nor is it parquet"
     elif len(start) == HEAD_BYTES and b"\n" not in start and b"\r" not in start:
         cause = f"has a line of over {HEAD_BYTES:,} bytes"
     else:
@@ -128,11 +128,16 @@ def _header(
     return (None, position) if any(is_number(c, ".,") for c in row) else (row, position + 1)
 
 
-def _decimal(name: str, head: list[list[str]]) -> str:
-    commas = [cell for row in head for cell in row if "," in cell and is_number(cell, ",")]
-    if commas and all(_MAYBE_THOUSANDS.fullmatch(cell.strip()) for cell in commas):
+def _decimal(name: str, head: list[list[str]], delimiter: str) -> str:
+    commas, points = (
+        [cell for row in head for cell in row if mark in cell and is_number(cell, mark)]
+        for mark in ",."
+    )
+    # Semicolons come from the countries that write a thousand as 1.000.
+    marked = commas or (points if delimiter == ";" else [])
+    if marked and all(_MAYBE_THOUSANDS.fullmatch(cell.strip()) for cell in marked):
         raise InputError(
-            f"{name}: the comma in {commas[0]!r} may mark decimals or thousands. "
-            "Save the file with decimal points and no thousands separators"
+            f"{name}: {marked[0]!r} may have a decimal mark or a thousands separator. Save the "
+            "file with commas between cells, decimal points and no thousands separators"
         )
     return "," if commas else "."

@@ -67,6 +67,8 @@ class Labelling:
                 f"some flows are labelled {BENIGN!r}, but the benign label was given as "
                 f"{', '.join(self.benign)}. Name every benign label"
             )
+        if label in ("1", "true") and not {"0", "false"}.isdisjoint(self.benign):
+            label = "attack"
         name = label if detail in _NO_FAMILY else detail
         name = re.sub(r"^drdos-(?!benign$)", "", name)  # CIC-DDoS2019's two days differ in this
         return _RESPELLED.get(name, name)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from nidsbench import Bools, Floats, Schema
+from nidsbench_datasets.tables.cells import is_number
 from nidsbench_datasets.tables.names import key
 
 Columns = dict[str, Floats]
@@ -41,8 +42,19 @@ class Layout:
         """The schema's name for a column of a file."""
         return self._by_key.get(key(spelling))
 
-    def header(self, width: int) -> list[str] | None:
-        return next((list(names) for names in self.headerless if len(names) == width), None)
+    def header(self, rows: list[list[str]]) -> list[str] | None:
+        """The names for the first rows of a file without a header, if they fit this layout."""
+        for names in self.headerless if rows else ():
+            spare = len(rows[0]) - len(names)
+            if spare < 0 or any(cell.strip() for row in rows for cell in row[len(names) :]):
+                continue
+            # The number of columns alone would be a guess.
+            if not any(is_number(rows[0][names.index(word)]) for word in self.words):
+                return [*names, *[""] * spare]
+        return None
+
+    def features_in(self, header: list[str]) -> int:
+        return len({column.name for column in self.schema.features} & {*map(self.column, header)})
 
     @cached_property
     def _by_key(self) -> dict[str, str]:

@@ -22,7 +22,7 @@ _LONG = re.compile("|".join(_SHORT))
 _IDENTIFIER = re.compile(
     r"""
     (.+_)?(ip|addr|address|mac|port|id|uid|uuid|ttl|timestamp|date|datetime)(_\d+)?
-    | (s|d|ds|src|dst|dest)(ip|addr|mac|port|ttl)
+    | (s|d|ds|src|dst|dest)(ip|addr|mac|port|ttl) | flowid | .*init_?win.*
     | (flow_)?(start|end|first|last|s|l)_?(time|seen|switched|ts|milliseconds)(_ms)?
     | .+_seen_ms | id_(orig|resp)_[hp] | (src|dst)(_host)? | source | destination | host(name)?
     | unnamed(_\d+)* | index(_level_\d+)? | no | row | time | ts | te | tr | [sd][ap] | inbound
@@ -31,10 +31,15 @@ _IDENTIFIER = re.compile(
 )
 
 
+def folded(text: str) -> str:
+    """Without the differences of letter case, width and the way accents are encoded."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 @lru_cache(maxsize=4096)
 def key(column: str) -> str:
     """The same for `Total Fwd Packets`, `tot_fwd_pkts` and `TotalFwdPackets`."""
-    squashed = re.sub(r"[\W_]", "", column.casefold())
+    squashed = re.sub(r"[\W_]", "", re.sub(r"(?<=\d)[\W_](?=\d)", "x", folded(column)))
     return _LONG.sub(lambda word: _SHORT[word[0]], re.sub(r"pers(ec(ond)?)?$", "s", squashed))
 
 
@@ -45,7 +50,7 @@ def snake(column: str) -> str:
 
 
 def is_identifier(column: str) -> bool:
-    """Whether the name is that of an address, a port, a time of day, a row id or a TTL."""
+    """Whether the name is that of an address, a port, a time of day, a row id or the like."""
     return _IDENTIFIER.fullmatch(snake(column)) is not None
 
 
@@ -55,5 +60,5 @@ def slug(label: str) -> str:
     if whole := re.fullmatch(r"\+?(-?\d+)([.,]0*)?", label):
         return whole[1]
     # A Windows-1252 dash that has been through the wrong decoder once or twice.
-    label = unicodedata.normalize("NFC", re.sub("ï¿½|Â\x96|â€“", " ", label))
-    return re.sub(r"[\W_]+", "-", label.casefold()).strip("-")
+    label = re.sub("ï¿½|Â\x96|â€“", " ", label)
+    return re.sub(r"[\W_]+", "-", folded(label)).strip("-")

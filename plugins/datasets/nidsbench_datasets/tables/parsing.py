@@ -1,9 +1,10 @@
-"""Parsing some whole lines of delimited text.
+"""Parsing some whole lines of text.
 
 Polars is the faster parser, but it does not say which lines have too few cells. So it takes the
 blocks in which every line is regular, and Arrow takes the rest.
 """
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -43,6 +44,18 @@ def parse(name: str, data: bytes, dialect: Dialect, numeric: Mapping[int, bool])
         raise InputError(f"{name} has an unclosed quote in the line {swallowing[:60]!r}")
     block.unfinished = not data.endswith((b"\n", b"\r"))
     return block
+
+
+def parse_records(data: bytes) -> tuple[list[dict[str, str]], list[str]]:
+    """The JSON objects in some lines, with their values as text, and the lines that hold none."""
+    records, malformed = [], []
+    for line in filter(str.strip, data.decode(errors="replace").split("\n")):
+        try:
+            pairs = json.loads(line).items()
+            records.append({key: str(value) for key, value in pairs if value is not None})
+        except (ValueError, AttributeError, RecursionError):
+            malformed.append(line)
+    return records, malformed
 
 
 def _regular(data: bytes, dialect: Dialect, numeric: Mapping[int, bool]) -> Block | None:

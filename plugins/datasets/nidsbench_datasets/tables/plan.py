@@ -61,12 +61,12 @@ def plan(files: Sequence[Path], layouts: Sequence[Layout], options: Options, fix
     notes: list[str] = []
     tables = _tables(files, layouts, options, notes)
     layout = _layout(tables, layouts, fixed)
-    headers = {table: table.header or (layout and layout.header(table.width)) for table in tables}
+    headers = {table: table.header or (layout and layout.header(table.head)) for table in tables}
     labelled = {}
     for table, header in headers.items():
         if not (problem := _problem(table, header or None, layout, options)):
             labelled[table] = header or []
-        elif len(tables) > 1 and _is_prose(table):
+        elif len(tables) > 1 and _is_prose(table) and not _recognise(table, layouts):
             notes.append(f"{table.name} was left out: it is not a table of labelled flows")
         else:
             raise InputError(f"{table.name} {problem}")
@@ -89,6 +89,8 @@ def plan(files: Sequence[Path], layouts: Sequence[Layout], options: Options, fix
     ]:
         notes.append(f"columns left out: {listed(unread)}")
     benign = tuple(map(slug, options.benign)) or (*PLAINLY_BENIGN, *layout.benign)
+    if not (fixed or options.benign):
+        notes.append(f"labels taken as benign: {listed(benign)}; --benign names others")
     return Plan(layout, parts, columns, Labelling(benign, bool(options.benign)), notes)
 
 
@@ -101,7 +103,7 @@ def _tables(
     files: Sequence[Path], layouts: Sequence[Layout], options: Options, notes: list[str]
 ) -> list[Table]:
     def is_header(row: list[str]) -> bool:
-        known = (sum(layout.column(cell) is not None for cell in row) for layout in layouts)
+        known = (layout.features_in(row) for layout in layouts)
         # A row of data may hold the word "attack", but not the other names of label columns.
         labels = [options.label] if options.label else LABEL_COLUMNS[:-1]
         return _find(row, labels) is not None or max(known, default=0) >= MIN_RECOGNISED
@@ -116,6 +118,8 @@ def _tables(
             notes.append(f"{member.name} was left out in favour of its .txt twin")
         elif (table := open_table(member, is_header)).width:
             tables.append(table)
+            if len(tables) > 20:  # hourly logs come in thousands
+                del table.head[10:]
         else:
             notes.append(f"{member.name} is empty")
     if not tables:
@@ -142,11 +146,8 @@ def _recognise(table: Table, layouts: Sequence[Layout]) -> Layout | None:
     """The layout that explains most of the header; of equals, the first."""
     best, most = None, MIN_RECOGNISED - 1
     for layout in layouts:
-        header = table.header or layout.header(table.width) or []
-        if table.header is None and not _has_words_in_place(table, header, layout):
-            continue
-        features = {column.name for column in layout.schema.features}
-        matched = len(features.intersection(map(layout.column, header)))
+        header = table.header or layout.header(table.head) or []
+        matched = layout.features_in(header)
         expected = {key(name) for name in (*layout.unused, *LABEL_LIKE)}
         unknown = sum(
             not (layout.column(n) or is_identifier(n) or key(n) in expected) for n in header
@@ -156,12 +157,6 @@ def _recognise(table: Table, layouts: Sequence[Layout]) -> Layout | None:
     return best
 
 
-def _has_words_in_place(table: Table, header: list[str], layout: Layout) -> bool:
-    """Without a header, the number of columns alone would be a guess."""
-    places = [position for position, name in enumerate(header) if name in layout.words]
-    return not any(is_number(row[position]) for row in table.head[:1] for position in places)
-
-
 def _problem(
     table: Table, header: list[str] | None, layout: Layout | None, options: Options
 ) -> str | None:
@@ -169,7 +164,7 @@ def _problem(
         return f"has no header row, and its {table.width} columns fit no known layout"
     if table.width < 2:
         return "is not a table: no comma, semicolon, tab or bar separates its columns"
-    if layout and sum(layout.column(name) is not None for name in header) < 3:
+    if layout and layout.features_in(header) < 3:
         return f"does not have {layout.name} columns. It has: {listed(header)}"
     for name in (options.label, options.family):
         if name and _find(header, [name]) is None:
@@ -243,6 +238,12 @@ def _common_columns(parts: list[Part], layout: Layout, notes: list[str]) -> list
         if 0 < len(without) < len(parts):
             lacking.setdefault(listed(without, 3), []).append(column.name)
     notes += [f"left out because {files} lacks them: {listed(c)}" for files, c in lacking.items()]
+    sizes = {part.table.name: len(part.positions) for part in parts}
+    if 2 * sizes[poorest := min(sizes, key=lambda name: sizes[name])] < max(sizes.values()):
+        raise InputError(
+            f"{poorest} has only {sizes[poorest]} of the {max(sizes.values())} columns that other "
+            "files have, and only shared columns can be used. Move it out of the folder"
+        )
     if not any(column.role == "feature" for column in columns):
         cause = "the files share no feature column" if lacking else "no column can be a feature"
         raise InputError(f"{cause}. {parts[0].table.name} has: {listed(parts[0].header)}")

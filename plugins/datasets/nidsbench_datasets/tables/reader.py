@@ -165,7 +165,7 @@ def _check_labels(plan: Plan, families: list[str], account: Account) -> list[str
     coded = any(name.lstrip("-").isdigit() or name in ("true", "false") for name in families)
     if len(families) > 1 and (coded or plan.layout.name == generic.NAME):
         raise InputError(f"say which label is benign, with --benign. {found}")
-    return ["no flow is labelled benign or normal; if another label is benign, pass --benign"]
+    return ["no flow has a benign label"]
 
 
 def _finish(
