@@ -25,7 +25,7 @@ class Attack(Plugin):
     norm: ClassVar[Norm] = "linf"
     """Which of the `feature` threat model's bounds applies."""
     slow: ClassVar[bool] = False
-    """Unless it is asked for by name, it runs in the transfer track at the largest budget only."""
+    """It gets a fifth of the flows and, under `--all`, only the transfer track's largest budget."""
 
     @abstractmethod
     def propose(self, target: Target) -> Tensor:

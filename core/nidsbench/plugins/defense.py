@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from nidsbench.arrays import Floats
 from nidsbench.data.flows import Flows
+from nidsbench.data.schema import Schema
 from nidsbench.plugins.base import Plugin
 from nidsbench.plugins.detector import Detector, Traits
 
@@ -29,6 +30,9 @@ class Wrapper(Detector):
 
     def traits(self) -> Traits:
         return self.inner.traits()
+
+    def check(self, schema: Schema) -> None:
+        self.inner.check(schema)
 
     def fit(self, train: Flows, validation: Flows) -> None:
         self.inner.fit(train, validation)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from nidsbench.arrays import Floats
 from nidsbench.data.flows import Flows, Input
+from nidsbench.data.schema import Schema
 from nidsbench.plugins.base import Plugin
 
 if TYPE_CHECKING:
@@ -45,6 +46,9 @@ class Detector(Plugin):
     def traits(self) -> Traits:
         """The class's declarations. A defense's wrapper answers for the detector inside it."""
         return Traits(self.supervised, self.input, self.gradients, self.random)
+
+    def check(self, schema: Schema) -> None:
+        """Raise `NotApplicable` if the detector cannot work on these columns."""
 
     @abstractmethod
     def fit(self, train: Flows, validation: Flows) -> None:

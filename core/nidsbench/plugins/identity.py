@@ -21,13 +21,15 @@ def digest(*parts: object) -> str:
 
 @cache
 def source_hash(plugin: type[Plugin]) -> str:
-    """Covers the modules of the class and its bases, and what they import from their packages.
+    """Covers the modules of the class and its bases, and what they import from their packages
+    or from other plugins'.
 
     The core's top module is left out: it names the whole harness, which the protocol's version
     answers for.
     """
     classes = [base for base in plugin.__mro__ if issubclass(base, Plugin)]
     packages = {base.__module__.partition(".")[0] for base in classes}
+    packages |= {name for name in sys.modules if name.startswith("nidsbench_")}
     hashes: dict[str, str] = {}
     waiting = [base.__module__ for base in classes]
     while waiting:

@@ -2,7 +2,16 @@
 
 from nidsbench import hookimpl
 
+_DEFENSES = {
+    "adversarial-detector": "adversarial_detector:AdversarialDetector",
+    "adversarial-training": "adversarial_training:AdversarialTraining",
+    "defensive-dropout": "defensive_dropout:DefensiveDropout",
+    "denoising-autoencoder": "denoising_autoencoder:DenoisingAutoencoder",
+    "feature-squeezing": "feature_squeezing:FeatureSqueezing",
+    "traffic-training": "traffic_training:TrafficTraining",
+}
+
 
 @hookimpl
 def nidsbench_defenses() -> dict[str, str]:
-    return {}
+    return {name: f"{__name__}.{path}" for name, path in _DEFENSES.items()}

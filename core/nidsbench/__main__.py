@@ -1,0 +1,3 @@
+from nidsbench.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from nidsbench.cli import data, leaderboard, plugins, results, run
+from nidsbench.errors import InputError, PluginError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(run.run)
+app.command()(results.results)
+app.command()(leaderboard.leaderboard)
+app.command("list")(plugins.list_plugins)
+app.add_typer(data.app, name="data")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(version("nidsbench"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """What a network intrusion detector is worth: clean, under attack, across datasets, in time."""
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, PluginError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,7 @@
+"""`nidsbench leaderboard`."""
+
+from nidsbench.cli.options import Database
+
+
+def leaderboard(db: Database = None) -> None:
+    """Browse the results."""

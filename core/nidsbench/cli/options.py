@@ -1,0 +1,16 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Database = Annotated[
+    Path | None,
+    typer.Option("--db", help="The results file. Default: NIDSBENCH_DB, or your data folder."),
+]
+DataFolder = Annotated[
+    Path | None,
+    typer.Option("--data", help="Holds a folder a dataset. Default: NIDSBENCH_DATA, or your own."),
+]
+Jobs = Annotated[int | None, typer.Option(help="Worker processes. Default: a core each, up to 8.")]

@@ -1,0 +1,85 @@
+"""`nidsbench run`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from nidsbench import folders
+from nidsbench.cli.options import Database, DataFolder, Jobs
+
+_WHAT, _HOW, _OWN = "What to run (lists are repeatable)", "How to run", "Your own table"
+
+
+def _option(name: str, text: str, panel: str = _WHAT) -> Any:
+    return typer.Option(name, help=text, rich_help_panel=panel, show_default=False)
+
+
+Names = list[str] | None
+
+
+def run(
+    context: typer.Context,
+    all: Annotated[bool, _option("--all", "Everything found; other options narrow it.")] = False,
+    config: Annotated[Path | None, _option("--config", "A TOML file of these options.")] = None,
+    datasets: Annotated[Names, _option("--dataset", "A name, or the path of your flows.")] = None,
+    detectors: Annotated[Names, _option("--detector", "NAME or NAME:key=value,...")] = None,
+    defenses: Annotated[Names, _option("--defense", "A defense, or a stack: a+b.")] = None,
+    attacks: Annotated[Names, _option("--attack", "An attack.")] = None,
+    tracks: Annotated[
+        Names, _option("--track", "clean, transfer, adaptive, cross-dataset or latency.")
+    ] = None,
+    views: Annotated[Names, _option("--view", "full, size-timing, cic, netflow or core.")] = None,
+    threats: Annotated[
+        Names, _option("--threat", "traffic, feature, or traffic-padding, -slow-down, -append.")
+    ] = None,
+    budgets: Annotated[Names, _option("--budget", "light, medium or heavy.")] = None,
+    goals: Annotated[Names, _option("--goal", "evade, or alarm: get benign flows flagged.")] = None,
+    seeds: Annotated[list[int] | None, _option("--seed", "In place of the profile's.")] = None,
+    surrogate_data: Annotated[
+        str | None, _option("--surrogate-data", "Train transfer surrogates on this dataset.")
+    ] = None,
+    profile: Annotated[str | None, _option("--profile", "quick (default) or standard.")] = None,
+    label: Annotated[str | None, _option("--label", "The label column.", _OWN)] = None,
+    benign: Annotated[str | None, _option("--benign", "The label of benign flows.", _OWN)] = None,
+    ignore: Annotated[Names, _option("--ignore", "A column that is no feature.", _OWN)] = None,
+    data: DataFolder = None,
+    db: Database = None,
+    jobs: Jobs = None,
+    device: Annotated[str | None, _option("--device", "cpu (default) or cuda.", _HOW)] = None,
+    time_limit: Annotated[
+        float | None, _option("--time-limit", "Seconds for one task. Default: 3600.", _HOW)
+    ] = None,
+) -> None:
+    """Benchmark detectors, store the results, and print the ranking."""
+    from nidsbench.console import plain_console
+    from nidsbench.runner.config import Config
+
+    given = {name: value for name, value in context.params.items() if value not in (None, ())}
+    given = {
+        name: value for name, value in given.items() if name != "config" and value is not False
+    }
+    settings = Config.of(config, **given)
+
+    from nidsbench.reports.terminal import print_failures, print_rankings
+    from nidsbench.runner.run import Run
+    from nidsbench.store.selection import current
+    from nidsbench.store.store import Store
+
+    output, messages = plain_console(), plain_console(stderr=True)
+    try:
+        rows = Run(settings, messages).execute()
+    except KeyboardInterrupt:
+        messages.print("Interrupted. Finished results are stored; the same command resumes.")
+        raise typer.Exit(130) from None
+    results = current(Store(settings.db).frame(), settings.profile)
+    print_rankings(output, results[results["view"].isin(rows["view"])], set(rows["dataset"]))
+    print_failures(messages, rows)
+    messages.print(f"Results are in {settings.db}. Browse them with `nidsbench leaderboard`.")
+    if rows["synthetic"].all() and not settings.datasets:
+        messages.print(
+            "These figures are from synthetic traffic, as there is no real data in "
+            f"{settings.data or folders.data_folder()}. Get some with "
+            "`nidsbench data fetch cic-ids2017`, or point --data at your own."
+        )
+    raise typer.Exit(int((rows["status"] == "failed").any()))

@@ -1,0 +1,1 @@
+"""The rules of the benchmark: splits, thresholds, tracks, metrics and the ranking."""

@@ -1,0 +1,177 @@
+"""The `transfer` and `adaptive` tracks: attacks propose, and this module judges."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nidsbench.arrays import Bools
+from nidsbench.data.flows import Flows
+from nidsbench.errors import PluginError
+from nidsbench.plugins.attack import Attack, Norm
+from nidsbench.protocol import metrics
+from nidsbench.protocol.measurement import Measurement, pack, unpack
+from nidsbench.protocol.model import Model, Trained
+from nidsbench.protocol.rules import Setting, traffic_budget
+from nidsbench.protocol.split import Split
+from nidsbench.threats import FeatureSpace, FeatureThreat, Target, Threat, TrafficThreat
+
+_ROUNDING = 1e-4
+_KNOBS_SHOWN = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Perturbed flows within the budget, how far each knob was turned, and figures on the attack."""
+
+    flows: Flows
+    knobs: tuple[str, ...]
+    amounts: np.ndarray
+    metrics: dict[str, float]
+
+
+@lru_cache(maxsize=2)
+def _space(split: Split) -> FeatureSpace:
+    return FeatureSpace(split.train, split.protocol.scaling)
+
+
+def threat_on(flows: Flows, split: Split, setting: Setting, norm: Norm = "linf") -> Threat:
+    if setting.threat == "feature":
+        radius = split.protocol.feature_budgets[setting.budget][norm]
+        return FeatureThreat(flows, _space(split), norm, radius)
+    return TrafficThreat(flows, traffic_budget(setting.threat, setting.budget))
+
+
+def _attack(
+    split: Split, flows: Flows, model: Model | None, attack: Attack, setting: Setting, exact: bool
+) -> Examples:
+    """Run an attack, and bring what it proposes within the budget."""
+    alarm = setting.goal == "alarm"
+    target = Target(
+        model,
+        threat_on(flows[np.arange(len(flows))], split, setting, attack.norm),
+        split.attacker.attacks if alarm else split.attacker.benign,
+        access=attack.needs,
+        exact=exact,
+        alarm=alarm,
+    )
+    # The attack may have altered its threat, so the judging is done with another.
+    threat = threat_on(flows, split, setting, attack.norm)
+    proposal = checked_proposal(attack.propose(target), threat)
+    delta = threat.project(proposal)
+    perturbed = threat.apply(delta)
+    before, after = (flows.schema.identities(part.values) for part in (flows, perturbed))
+    figures = {
+        "projected_share": float(((proposal - delta).abs() > _ROUNDING).any(1).float().mean()),
+        "invalid_share": float(np.any([before[k] & ~after[k] for k in before], axis=0).mean()),
+        "queries": float(target.queries.max()),
+    }
+    return Examples(perturbed, threat.knobs, threat.amounts(delta).float().numpy(), figures)
+
+
+def checked_proposal(proposal: Any, threat: Threat) -> Tensor:
+    delta = torch.as_tensor(proposal).detach().to("cpu", torch.float32)
+    if delta.shape != threat.shape:
+        raise PluginError(
+            f"propose() returned shape {tuple(delta.shape)}, not {tuple(threat.shape)}"
+        )
+    if not delta.isfinite().all():
+        raise PluginError("propose() returned NaN or infinity")
+    return delta
+
+
+def craft(split: Split, surrogate: Model | None, attack: Attack, setting: Setting) -> Examples:
+    """The transfer track's examples. The detectors that they are replayed against play no part."""
+    flows = split.test[split.victims(setting.goal, few=attack.slow)]
+    return _attack(split, flows, surrogate, attack, setting, exact=False)
+
+
+def transfer(split: Split, model: Trained, examples: Examples, setting: Setting) -> Measurement:
+    return _judge(split, model, examples, setting, np.ones(len(examples.flows), dtype=bool))
+
+
+def adaptive(split: Split, model: Trained, attack: Attack, setting: Setting) -> Measurement:
+    """Attack the model itself, on the flows that it does not already get wrong."""
+    victims = split.victims(setting.goal, few=attack.slow)
+    attacked = model.flagged[victims] == (setting.goal == "evade")
+    if not attacked.any():
+        return _outcome(split, model, model.flagged[victims], setting)
+    flows = split.test[victims[attacked]]
+    examples = _attack(split, flows, model, attack, setting, exact=True)
+    if attack.needs == "gradients":
+        threat = threat_on(flows, split, setting)
+        examples.metrics["zero_gradient_share"] = _zero_gradient_share(model, threat)
+    return _judge(split, model, examples, setting, attacked)
+
+
+def _zero_gradient_share(model: Model, threat: Threat) -> float:
+    inputs = threat.inputs(threat.random(), kind=model.detector.traits().input).requires_grad_()
+    scores = model.detector.forward(inputs)
+    if not scores.requires_grad:
+        return 1.0
+    (gradient,) = torch.autograd.grad(scores.sum(), inputs, materialize_grads=True)
+    return float((gradient.nan_to_num().flatten(1) == 0).all(dim=1).float().mean())
+
+
+def _judge(
+    split: Split, model: Trained, examples: Examples, setting: Setting, attacked: Bools
+) -> Measurement:
+    before = model.flagged[split.victims(setting.goal)[: len(attacked)]]
+    after = before.copy()
+    after[attacked] = model.flags(examples.flows)
+    outcome = _outcome(split, model, after, setting)
+    turned = ((before != after) & (after == (setting.goal == "alarm")))[attacked]
+    edits = _summarise(examples.knobs, examples.amounts[turned])
+    return Measurement(outcome.metrics | examples.metrics, outcome.details | {"edits": edits})
+
+
+def _outcome(split: Split, model: Trained, after: Bools, setting: Setting) -> Measurement:
+    y, flagged = split.test.y, model.flagged
+    evading = setting.goal == "evade"
+    before = flagged[split.victims(setting.goal)[: len(after)]]
+    rate = metrics.reweighted_rate(after, before, float(flagged[y == evading].mean()))
+    figures = {
+        "detection_rate" if evading else "induced_fpr": rate,
+        "fpr": float(flagged[~y].mean()),
+        "flows": len(after),
+    }
+    return Measurement(figures, {"flagged": pack(after)})
+
+
+def _summarise(knobs: tuple[str, ...], amounts: np.ndarray) -> list[dict[str, Any]]:
+    """Among the edits that worked: how many turned each knob, and by how much at the median."""
+    used = [(knob, column[column > 0]) for knob, column in zip(knobs, amounts.T, strict=True)]
+    used.sort(key=lambda pair: -len(pair[1]))
+    return [
+        {"knob": knob, "share": len(turned) / len(amounts), "median": float(np.median(turned))}
+        for knob, turned in used[:_KNOBS_SHOWN]
+        if len(turned)
+    ]
+
+
+def worst_case(
+    split: Split,
+    model: Trained,
+    setting: Setting,
+    transferred: list[Measurement],
+    adapted: list[Measurement],
+) -> Measurement:
+    """The robust detection rate: flows flagged unmodified and under every one of these attacks."""
+    victims = split.victims("evade")
+
+    def survivors(outcomes: list[Measurement]) -> Bools:
+        flags = [unpack(outcome.details["flagged"], len(victims)) for outcome in outcomes]
+        return np.asarray(np.all([model.flagged[victims], *flags], axis=0))
+
+    robust = survivors(transferred + adapted)
+    outcome = _outcome(split, model, robust, setting)
+    if transferred:
+        alone = _outcome(split, model, survivors(transferred), setting)
+        outcome.metrics["transfer_detection_rate"] = alone.metrics["detection_rate"]
+    benign = threat_on(split.test.benign[: 4 * split.profile.attacked], split, setting)
+    outcome.metrics["edited_fpr"] = float(model.flags(benign.apply(benign.random())).mean())
+    outcome.details["families"] = metrics.by_family(split.test.family[victims], robust)
+    return outcome

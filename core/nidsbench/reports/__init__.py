@@ -1,0 +1,1 @@
+"""Stored results laid out for people and for other programs."""

@@ -1,0 +1,75 @@
+"""A table as CSV, JSON, Markdown or LaTeX. Text stays text in each."""
+
+import json
+import re
+from collections.abc import Callable
+
+import pandas as pd
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+}
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def defuse(value: object) -> object:
+        formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{value}" if formula else value
+
+    text = table.select_dtypes(exclude=["number", "bool"]).columns
+    table = table.assign(**{name: table[name].map(defuse) for name in text})
+    return table.rename(columns=defuse).to_csv(index=False, lineterminator="\n")
+
+
+def to_json(table: pd.DataFrame) -> str:
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    return "[" + ",\n ".join(map(json.dumps, rows)) + "]\n"
+
+
+def escape_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|!#&~$:@])", r"\\\1", text)
+
+
+def to_markdown(table: pd.DataFrame) -> str:
+    header, *body = _cells(table, escape_markdown)
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *body))
+
+
+def to_latex(table: pd.DataFrame) -> str:
+    """A `tabular` that needs the booktabs package."""
+    cells = _cells(table, lambda text: text.translate(str.maketrans(_LATEX)))
+    header, *body = (" & ".join(row) + r" \\" for row in cells)
+    begin = rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}"
+    lines = [begin, r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
+    return "\n".join(lines) + "\n"
+
+
+def cell_text(value: object) -> str:
+    """One printable line, so that a name cannot break a row or send codes to a terminal."""
+    if pd.isna(value):  # type: ignore[call-overload]
+        return ""
+    text = f"{value:.6g}" if isinstance(value, float) else str(value)
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def _cells(table: pd.DataFrame, escape: Callable[[str], str]) -> list[list[str]]:
+    rows = [table.columns, *table.itertuples(index=False)]
+    return [[escape(cell_text(value)) for value in row] for row in rows]
+
+
+FORMATS: dict[str, Callable[[pd.DataFrame], str]] = {
+    "csv": to_csv,
+    "json": to_json,
+    "markdown": to_markdown,
+    "latex": to_latex,
+}

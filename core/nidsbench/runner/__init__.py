@@ -1,0 +1,1 @@
+"""From a `Config` to stored results: choose plugins, plan tasks, and run them on workers."""

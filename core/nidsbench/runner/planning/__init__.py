@@ -1,0 +1,1 @@
+"""Turning a selection into tasks, and into recorded skips where a pairing cannot work."""

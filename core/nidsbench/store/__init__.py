@@ -1,0 +1,1 @@
+"""The results database: SQLite through SQLAlchemy, migrated by Alembic."""

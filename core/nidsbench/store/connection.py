@@ -1,0 +1,68 @@
+"""Opening a results database safely: locking, migrations, and errors in plain words."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from nidsbench.errors import InputError
+
+REVISION = "0001"
+"""The newest migration."""
+
+_BUSY_SECONDS = 60
+
+
+class Database:
+    """Uses SQLite's rollback journal: it is enough at this write rate, and safe on any disk."""
+
+    def __init__(self, path: Path, *, create: bool) -> None:
+        self.path = path
+        if create:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        elif not path.is_file():
+            raise InputError(f"there is no results database at {path}. Run `nidsbench run --all`.")
+        self._engine = sa.create_engine(
+            "sqlite://",
+            creator=lambda: sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None),
+            poolclass=sa.NullPool,
+        )
+        with self.transaction() as connection:
+            revision = self._revision(connection)
+        if revision != REVISION:
+            self._migrate()
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[sa.Connection]:
+        try:
+            with self._engine.begin() as connection:
+                # A transaction that starts as a reader cannot wait for another writer later.
+                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield connection
+        except sa.exc.DatabaseError as error:
+            raise InputError(f"cannot use the database {self.path}: {error.orig}") from error
+
+    def _revision(self, connection: sa.Connection) -> str | None:
+        tables = sa.inspect(connection).get_table_names()
+        if not tables:
+            return None
+        if not {"alembic_version", "results"} <= set(tables):
+            raise InputError(f"{self.path} is another program's database; choose another --db")
+        revision = str(connection.scalar(sa.text("SELECT version_num FROM alembic_version")))
+        if revision > REVISION:
+            raise InputError(
+                f"{self.path} was written by a newer nidsbench (format {revision}). "
+                "Upgrade nidsbench, or choose another --db."
+            )
+        return revision
+
+    def _migrate(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+
+        with self.transaction(write=True) as connection:
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", "nidsbench.store:migrations")
+            command.upgrade(config, "head")

@@ -1,0 +1,116 @@
+"""Reading and writing results."""
+
+import itertools
+import json
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite import insert
+
+from nidsbench.store import tables
+from nidsbench.store.connection import Database
+from nidsbench.store.result import Cell, Result
+
+_RESULTS = tables.results
+_KEYS_A_QUERY = 5000
+
+
+class Store:
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self._database = Database(path, create=create)
+
+    def save(
+        self,
+        results: Collection[Result],
+        descriptions: Mapping[tuple[str, str], dict[str, Any]] | None = None,
+    ) -> None:
+        """Write all or nothing. A result that was measured here and succeeded is never replaced."""
+        now = time.time()
+        rows = [vars(r.cell) | _own_fields(r) | {"used_at": now} for r in results]
+        upsert = insert(_RESULTS)
+        new, old = upsert.excluded, _RESULTS.c
+        upsert = upsert.on_conflict_do_update(
+            index_elements=["key"],
+            set_={column.name: column for column in new},
+            where=((old.status != "ok") & (new.origin.is_(None) | (new.status == "ok")))
+            | (old.origin.is_not(None) & new.origin.is_(None)),
+        )
+        described = [
+            {"kind": kind, "key": key, "content": content}
+            for (kind, key), content in (descriptions or {}).items()
+        ]
+        # What a bundle says of a plugin or dataset never overwrites what this machine saw.
+        imported = any(result.origin for result in results)
+        describe = insert(tables.descriptions).prefix_with(
+            "OR IGNORE" if imported else "OR REPLACE"
+        )
+        with self._database.transaction(write=True) as connection:
+            if rows:
+                connection.execute(upsert, rows)
+            if described:
+                connection.execute(describe, described)
+
+    def finished(self) -> set[str]:
+        """The keys of results that need not be computed again. Imported ones do not count."""
+        query = sa.select(_RESULTS.c.key).where(
+            _RESULTS.c.status == "ok", _RESULTS.c.origin.is_(None)
+        )
+        with self._database.transaction() as connection:
+            return set(connection.scalars(query))
+
+    def touch(self, keys: Iterable[str]) -> None:
+        """Make these stored results the current ones again."""
+        update = sa.update(_RESULTS).values(used_at=time.time())
+        with self._database.transaction(write=True) as connection:
+            for chunk in _chunks(keys):
+                connection.execute(update.where(_RESULTS.c.key.in_(chunk)))
+
+    def get(self, keys: Iterable[str]) -> dict[str, Result]:
+        """Whole results, with their details."""
+        with self._database.transaction() as connection:
+            return {
+                row["key"]: _result(dict(row))
+                for chunk in _chunks(keys)
+                for row in connection.execute(
+                    sa.select(_RESULTS).where(_RESULTS.c.key.in_(chunk))
+                ).mappings()
+            }
+
+    def descriptions(self, kind: str) -> dict[str, dict[str, Any]]:
+        table = tables.descriptions
+        query = sa.select(table.c.key, table.c.content).where(table.c.kind == kind)
+        with self._database.transaction() as connection:
+            return {key: content for key, content in connection.execute(query)}
+
+    def frame(self) -> pd.DataFrame:
+        """Every result, superseded ones included: a row each, with a column for each metric."""
+        names = [column.name for column in _RESULTS.c if column.name != "details"]
+        with self._database.transaction() as connection:
+            query = f"SELECT {', '.join(names)} FROM results ORDER BY rowid"
+            rows = connection.exec_driver_sql(query).fetchall()
+        frame = pd.DataFrame(rows, columns=names)
+        # One parse of one long array is several times as fast as a parse a row.
+        metrics = pd.DataFrame(json.loads(f"[{','.join(frame.pop('metrics'))}]"), dtype=float)
+        types = {"synthetic": bool, "supervised": "boolean", "seed": "Int64"}
+        return pd.concat([frame.astype(types), metrics], axis=1)
+
+
+def _own_fields(result: Result) -> dict[str, Any]:
+    return {name: value for name, value in vars(result).items() if name != "cell"}
+
+
+def _result(row: dict[str, Any]) -> Result:
+    del row["used_at"]
+    cell = Cell(**{field.name: row.pop(field.name) for field in fields(Cell)})
+    return Result(cell=cell, **row)
+
+
+def _chunks(keys: Iterable[str]) -> Iterator[list[str]]:
+    remaining = iter(keys)
+    while chunk := list(itertools.islice(remaining, _KEYS_A_QUERY)):
+        yield chunk

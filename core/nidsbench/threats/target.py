@@ -1,0 +1,75 @@
+"""An attack's only way to a model: it counts queries, and gives no more than the attack declared."""
+
+import torch
+from torch import Tensor
+
+from nidsbench.data.flows import Flows
+from nidsbench.errors import PluginError
+from nidsbench.plugins.attack import Access
+from nidsbench.protocol.model import Model
+from nidsbench.threats.base import ALL, Rows, Threat
+
+_ACCESS: tuple[Access, ...] = ("nothing", "decisions", "scores", "gradients")
+_EOT_DRAWS = 8
+
+
+class Target:
+    """A model, some flows, and a threat model.
+
+    A flow's margin is how far its score is from the attacker's goal, which is reached at or below
+    zero. A random detector's margin and gradient are means over several draws (EOT).
+
+    decoys: the attacker's own flows of the class that it wants to pass for.
+    exact: whether the model is the real one. Against a surrogate, just crossing the threshold
+        rarely transfers, so an attack should push on.
+    queries: (flows,) how often the model has been asked about each flow.
+    """
+
+    def __init__(
+        self,
+        model: Model | None,
+        threat: Threat,
+        decoys: Flows,
+        *,
+        access: Access = "gradients",
+        exact: bool = True,
+        alarm: bool = False,
+    ) -> None:
+        self.threat, self.decoys, self.exact = threat, decoys, exact
+        self.queries = torch.zeros(threat.shape[0], dtype=torch.long)
+        self._model, self._access, self._alarm = model, access, alarm
+
+    def succeeds(self, delta: Tensor, rows: Rows = ALL) -> Tensor:
+        """(rows,) whether the model's decision is the one that the attacker wants."""
+        return self._query(delta, rows, "decisions") <= 0
+
+    def margin(self, delta: Tensor, rows: Rows = ALL) -> Tensor:
+        """(rows,) margins, without gradients."""
+        return self._query(delta, rows, "scores")
+
+    def differentiable_margin(self, delta: Tensor, rows: Rows = ALL) -> Tensor:
+        """(rows,) margins that can be differentiated with respect to `delta`."""
+        model, draws = self._admit("gradients", rows)
+        inputs = self.threat.inputs(delta, rows, model.detector.traits().input)
+        scores = torch.stack([model.detector.forward(inputs) for _ in range(draws)])
+        return self._margin(scores.mean(0), model)
+
+    def _query(self, delta: Tensor, rows: Rows, access: Access) -> Tensor:
+        model, draws = self._admit(access, rows)
+        flows = self.threat.apply(delta, rows)
+        scores = torch.stack([torch.from_numpy(model.scores(flows)) for _ in range(draws)])
+        return self._margin(scores.mean(0), model)
+
+    def _admit(self, access: Access, rows: Rows) -> tuple[Model, int]:
+        if self._model is None or _ACCESS.index(access) > _ACCESS.index(self._access):
+            raise PluginError(
+                f"the attack reads {access} but declares that it needs {self._access}"
+            )
+        index = torch.arange(len(self.queries))[rows]
+        self.queries += index.bincount(minlength=len(self.queries))
+        return self._model, _EOT_DRAWS if self._model.detector.traits().random else 1
+
+    def _margin(self, scores: Tensor, model: Model) -> Tensor:
+        margin = scores.double() - model.threshold
+        # An alarm needs a score strictly above the threshold.
+        return torch.finfo(torch.float32).tiny - margin if self._alarm else margin

@@ -1,0 +1,23 @@
+"""The torch toolkit that every neural plugin uses: scaling, training, and a ready detector."""
+
+from nidsbench.toolkit.devices import device
+from nidsbench.toolkit.layers import mlp, straight_through
+from nidsbench.toolkit.neural import Augmentation, NeuralDetector, Trainable
+from nidsbench.toolkit.scaling import ColumnScaler, Scaler, Scaling, signed_log, tensor
+from nidsbench.toolkit.training import Schedule, train
+
+__all__ = [
+    "Augmentation",
+    "ColumnScaler",
+    "NeuralDetector",
+    "Scaler",
+    "Scaling",
+    "Schedule",
+    "Trainable",
+    "device",
+    "mlp",
+    "signed_log",
+    "straight_through",
+    "tensor",
+    "train",
+]

@@ -1,0 +1,105 @@
+"""Any `torch.nn.Module` as a detector."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from nidsbench.arrays import Floats
+from nidsbench.data.flows import Flows
+from nidsbench.plugins.detector import Detector
+from nidsbench.toolkit import training
+from nidsbench.toolkit.devices import device
+from nidsbench.toolkit.scaling import Scaler, Scaling, tensor
+from nidsbench.toolkit.training import Schedule
+
+Augmentation = Callable[["Trainable", Tensor, Tensor], tuple[Tensor, Tensor]]
+"""Rewrites a training batch of scaled inputs and labels, given the model being trained."""
+
+_SCORING_BATCH = 2048
+
+
+class Trainable(nn.Module):
+    """A scaler and a network: raw inputs to (n,) scores."""
+
+    def __init__(self, scaler: nn.Module, network: nn.Module) -> None:
+        super().__init__()
+        self.scaler, self.network = scaler, network
+
+    def score_scaled(self, scaled: Tensor) -> Tensor:
+        scores: Tensor = self.network(scaled)
+        return scores.reshape(-1)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.score_scaled(self.scaler(inputs))
+
+
+class NeuralDetector(Detector, Schedule):
+    """Implement `build`, and get scaling, training, early stopping and gradients.
+
+    A supervised network returns a logit. A benign-only one returns its anomaly score, whose mean
+    is minimised unless `loss` says otherwise.
+    """
+
+    gradients: ClassVar[bool] = True
+
+    scaling: Scaling = "log"
+
+    _model: Trainable
+    _history: dict[str, list[float]]
+    _augmentations: tuple[Augmentation, ...] = ()
+
+    @abstractmethod
+    def build(self, width: int) -> nn.Module:
+        """A network from scaled inputs, whose last dimension is `width`, to (n,) or (n, 1)."""
+
+    def build_scaler(self, train: Flows) -> nn.Module:
+        """The fixed input layer. A packet-level detector brings its own."""
+        return Scaler(train, self.scaling)
+
+    def loss(self, network: nn.Module, x: Tensor, y: Tensor) -> Tensor:
+        """The mean loss on a batch of scaled inputs, with labels of 0 and 1."""
+        scores: Tensor = network(x).reshape(-1)
+        if self.supervised:
+            return nn.functional.binary_cross_entropy_with_logits(scores, y)
+        return scores.mean()
+
+    @property
+    def model(self) -> Trainable:
+        """The fitted scaler and network."""
+        return self._model
+
+    def augment(self, augmentation: Augmentation) -> None:
+        """Pass every training and validation batch through `augmentation` from now on."""
+        self._augmentations = (*self._augmentations, augmentation)
+
+    def fit(self, train: Flows, validation: Flows) -> None:
+        scaler = self.build_scaler(train)
+        data, held_out = (
+            (scaler(tensor(flows.inputs(self.input))), torch.from_numpy(flows.y).float())
+            for flows in (train, validation)
+        )
+        self._model = model = Trainable(scaler, self.build(data[0].shape[-1]))
+
+        def batch_loss(x: Tensor, y: Tensor) -> Tensor:
+            for augmentation in self._augmentations:
+                x, y = augmentation(model, x, y)
+            return self.loss(model.network, x, y)
+
+        self._history = training.train(model, batch_loss, data, held_out, self)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        where = device()
+        model = self._model if where.type == "cpu" else self._model.to(where)
+        scores: Tensor = model(inputs.to(where, torch.float32))
+        return scores.cpu()
+
+    def score(self, flows: Flows) -> Floats:
+        batches = tensor(flows.inputs(self.input)).split(_SCORING_BATCH)
+        with torch.no_grad():
+            return torch.cat([self.forward(batch) for batch in batches]).numpy()
+
+    def history(self) -> dict[str, list[float]]:
+        return self._history

@@ -1,0 +1,134 @@
+"""The Adversarial Robustness Toolbox's evasion attacks, by name.
+
+ART is given the movable knobs as its input, not the features: several of its attacks ignore masks,
+and this way they cannot move what is fixed.
+"""
+
+import inspect
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from pydantic import JsonValue
+from torch import Tensor, nn
+
+from nidsbench import Attack, Floats, InputError
+from nidsbench.threats import Target
+
+
+class _Regrouped(Exception):
+    """ART asked about another number of rows than it was given, so whose they are is unknown."""
+
+
+class _TwoClasses(nn.Module):
+    """The target as a classifier of knob values. Class 0 is the attacker's goal."""
+
+    def __init__(self, target: Target, flows: Tensor, movable: Tensor) -> None:
+        super().__init__()
+        self.target, self.flows, self.movable = target, flows, movable
+
+    def expand(self, knobs: Tensor) -> tuple[Tensor, Tensor]:
+        if len(self.flows) not in (1, len(knobs)):
+            raise _Regrouped
+        delta = torch.zeros(len(knobs), len(self.movable))
+        delta[:, self.movable] = knobs.float()
+        return delta, self.flows.expand(len(knobs))
+
+    def forward(self, knobs: Tensor) -> Tensor:
+        margin = self.target.differentiable_margin(*self.expand(knobs)).float()
+        return torch.stack([-margin / 2, margin / 2], dim=1)
+
+    def decide(self, knobs: Floats) -> Floats:
+        passed = self.target.succeeds(*self.expand(torch.tensor(knobs)))
+        return torch.stack([passed, ~passed], dim=1).float().numpy()
+
+
+class ArtAttack(Attack):
+    """Any evasion attack of ART: `art:name=BasicIterativeMethod,options={"max_iter":20}`."""
+
+    citation = "Nicolae et al., Adversarial Robustness Toolbox v1.0.0. arXiv 1807.01069"
+    slow = True
+    threats: ClassVar[tuple[str, ...]] = ("feature",)
+
+    name: str = "ProjectedGradientDescent"
+    options: dict[str, JsonValue] = {}  # noqa: RUF012 - pydantic copies defaults
+
+    def propose(self, target: Target) -> Tensor:
+        threat = target.threat
+        flows, movable = torch.arange(threat.shape[0]), (threat.upper > threat.lower).any(dim=0)
+        delta = torch.zeros(threat.shape)
+        try:
+            delta[:, movable] = self._generate(_TwoClasses(target, flows, movable))
+        except _Regrouped:
+            alone = [self._generate(_TwoClasses(target, one, movable)) for one in flows.split(1)]
+            delta[:, movable] = torch.cat(alone)
+        return delta
+
+    def _generate(self, model: _TwoClasses) -> Tensor:
+        from art.attacks import evasion
+        from art.estimators.classification import BlackBoxClassifier, PyTorchClassifier
+
+        if not inspect.isclass(attack := getattr(evasion, self.name, None)):
+            raise InputError(f"art.attacks.evasion has no attack named {self.name!r}")
+        threat, count = model.target.threat, len(model.flows)
+        shape, bound = (int(model.movable.sum()),), float(threat.upper.max())
+        if self.needs == "decisions":
+            estimator = BlackBoxClassifier(model.decide, shape, 2, clip_values=(-bound, bound))
+        else:
+            loss = nn.CrossEntropyLoss()
+            estimator = PyTorchClassifier(
+                model, loss, shape, 2, clip_values=(-bound, bound), device_type="cpu"
+            )
+            _predict_in_one_batch(estimator)
+        ours = {
+            "batch_size": max(count, 256),
+            "verbose": False,
+            "eps": bound,
+            "eps_step": bound / 4,
+        }
+        taken = inspect.signature(attack).parameters
+        options = {key: value for key, value in ours.items() if key in taken} | self.options
+        start, detected = np.zeros((count, *shape), np.float32), np.tile([0.0, 1.0], (count, 1))
+        return torch.from_numpy(attack(estimator, **options).generate(start, detected)).float()
+
+
+def _predict_in_one_batch(estimator: Any) -> None:
+    """ART's own default of 128 rows a call would lose track of which flow is which."""
+    predict = estimator.predict
+    estimator.predict = lambda x, **_: predict(x, batch_size=len(x))
+
+
+class DeepFool(ArtAttack):
+    """Steps to the nearest point of the linearised boundary, through ART."""
+
+    citation = "Moosavi-Dezfooli et al., DeepFool. CVPR 2016"
+    norm = "l2"
+
+    name: str = "DeepFool"
+    options: dict[str, JsonValue] = {"epsilon": 0.02}  # noqa: RUF012
+
+
+class ElasticNet(ArtAttack):
+    """C&W with an L1 term, which favours changing few features, through ART."""
+
+    citation = "Chen et al., EAD: Elastic-Net Attacks to Deep Neural Networks. AAAI 2018"
+    norm = "l2"
+
+    name: str = "ElasticNet"
+    options: dict[str, JsonValue] = {  # noqa: RUF012
+        "confidence": 10.0,
+        "initial_const": 1.0,
+        "binary_search_steps": 3,
+        "max_iter": 50,
+    }
+
+
+class HopSkipJump(ArtAttack):
+    """Walks along the boundary, reading only decisions, through ART."""
+
+    citation = "Chen, Jordan and Wainwright, HopSkipJumpAttack. S&P 2020"
+    needs = "decisions"
+    norm = "l2"
+
+    name: str = "HopSkipJump"
+    options: dict[str, JsonValue] = {"max_iter": 4, "max_eval": 200}  # noqa: RUF012

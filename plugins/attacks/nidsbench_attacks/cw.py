@@ -1,0 +1,55 @@
+import torch
+from pydantic import NonNegativeFloat, PositiveInt
+from torch import Tensor
+
+from nidsbench import Attack
+from nidsbench.threats import Target
+from nidsbench_attacks.descent import Walk, descend
+
+_TINY = 1e-12
+
+
+class CarliniWagner(Attack):
+    """The smallest L2 perturbation that passes with a margin of confidence.
+
+    It descends on the paper's objective, |delta|^2 + c * margin. The paper finds c by bisection,
+    around a whole descent each time; here each step solves for the c that meets the linearised
+    constraint. Where the budget is too small, it returns the lowest margin within it.
+    """
+
+    citation = "Carlini and Wagner, Towards Evaluating the Robustness of Neural Networks. S&P 2017"
+    norm = "l2"
+
+    steps: PositiveInt = 40
+    confidence: NonNegativeFloat = 20.0
+    """In logits, on a surrogate. A point just across a surrogate's boundary hardly transfers."""
+
+    def propose(self, target: Target) -> Tensor:
+        threat = target.threat
+        confidence = 0.0 if target.exact else self.confidence
+
+        def shortfall(walk: Walk, overshoot: float) -> Tensor:
+            # A share of the first margin, as scores have no common unit; rounding cannot undo it.
+            start = walk.memory.setdefault("start", walk.value.abs() + confidence)
+            return walk.value + confidence + overshoot * start
+
+        def merit(walk: Walk) -> Tensor:
+            """Negative for a success, and the lower the shorter it is."""
+            missing = shortfall(walk, 1e-4)
+            return missing.where(missing > 0, -1 / (1 + walk.delta.norm(dim=1)))
+
+        def move(walk: Walk) -> Tensor:
+            delta, gradient = walk.delta, walk.gradient
+            room = torch.where(
+                gradient > 0, delta > threat.lower[walk.rows], delta < threat.upper[walk.rows]
+            )
+            gradient = gradient * room
+            rate = 0.25 * walk.decay
+            missing = shortfall(walk, 0.02 * walk.decay + 5e-4).float()
+            needed = missing - rate * (gradient * delta).sum(dim=1)
+            c = needed.clamp_min(0) / gradient.square().sum(dim=1).clamp_min(_TINY)
+            step = rate * delta + c[:, None] * gradient
+            longest = threat.radius * walk.decay
+            return delta - step * (longest / step.norm(dim=1, keepdim=True).clamp_min(longest))
+
+        return descend(target, move, self.steps, merit=merit)

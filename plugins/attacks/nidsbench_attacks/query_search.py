@@ -1,0 +1,65 @@
+import torch
+from pydantic import PositiveInt
+from torch import Tensor
+
+from nidsbench import Attack
+from nidsbench.threats import Target, Threat
+from nidsbench_attacks.best import Best
+
+_BATCH = 8000
+"""Candidates scored in one call: enough to hide the call's overhead, few enough for the cache."""
+
+
+class QuerySearch(Attack):
+    """A random search that reads only scores, so it also attacks trees.
+
+    Each round, every flow not yet past tries fresh points, mutations of its own best, and what is
+    working for other flows: flows of one attack are alike, and so are their ways through.
+    """
+
+    citation = "After Andriushchenko et al., Square Attack. ECCV 2020"
+    needs = "scores"
+
+    queries: PositiveInt = 1000
+    """The most for any one flow."""
+
+    def propose(self, target: Target) -> Tensor:
+        threat, best = target.threat, Best(target)
+        flows, spent = torch.arange(threat.shape[0]), 0
+        while len(flows) and spent < self.queries:
+            # Small rounds first: most flows of a weak detector pass within a few queries.
+            tries = min(4 + spent // 4, max(self.queries // 25, 4), self.queries - spent)
+            for rows in flows.repeat(tries).split(_BATCH):
+                candidates = _candidates(threat, best, rows, explore=spent < self.queries // 20)
+                best.offer(candidates, target.margin(candidates, rows), rows)
+            spent += tries
+            if target.exact:
+                flows = flows[best.value[flows] > 0]
+        return best.delta
+
+
+def _chance(probability: float | Tensor, *shape: int) -> Tensor:
+    return torch.rand(shape) < probability
+
+
+def _candidates(threat: Threat, best: Best, rows: Tensor, explore: bool) -> Tensor:
+    count, knobs = len(rows), threat.shape[1]
+    lower, upper = threat.lower[rows], threat.upper[rows]
+    span = upper - lower
+
+    # Evasions gather at the ends of a knob's range, so a fresh value often lands on one.
+    fresh = lower + span * (1.5 * torch.rand(count, knobs) - 0.25).clamp(0, 1)
+    if knobs > 8:
+        fresh = upper.where(fresh > lower + span / 2, lower)
+
+    donors = torch.randint(len(best.delta), (count,))
+    parent = best.delta[donors.where(_chance(0.25, count), rows)]
+    reach = 10 ** (-2.5 * torch.rand(count, 1))
+    nudged = parent + span * reach * torch.randn(count, knobs)
+    mutation = fresh.where(_chance(0.5, count, 1), nudged)
+    # At least one knob changes; how many more is spread evenly over the orders of magnitude.
+    changed = _chance(float(knobs) ** -torch.rand(count, 1) / 2, count, knobs)
+    changed[torch.arange(count), torch.randint(knobs, (count,))] = True
+    mutated = mutation.where(changed, parent)
+
+    return threat.project(fresh.where(_chance(0.7 if explore else 0.25, count, 1), mutated), rows)

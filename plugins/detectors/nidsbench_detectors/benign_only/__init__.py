@@ -1,0 +1,1 @@
+"""Detectors that never see an attack."""

@@ -1,0 +1,1 @@
+"""Detectors trained on labelled benign and attack flows."""

@@ -1,0 +1,17 @@
+from pydantic import PositiveInt
+from sklearn.ensemble import RandomForestClassifier
+
+from nidsbench import EstimatorDetector
+
+
+class RandomForest(EstimatorDetector):
+    """A random forest on the raw columns."""
+
+    citation = "Breiman, Random Forests. Machine Learning 45, 2001"
+    scaled = False
+
+    trees: PositiveInt = 100
+    max_depth: PositiveInt | None = None
+
+    def build(self) -> RandomForestClassifier:
+        return RandomForestClassifier(self.trees, max_depth=self.max_depth)

@@ -1,0 +1,39 @@
+import numpy as np
+import xgboost
+from pydantic import PositiveFloat, PositiveInt
+
+from nidsbench import Detector, Floats, Flows
+from nidsbench.toolkit import tensor
+
+
+class XGBoost(Detector):
+    """Gradient-boosted trees on the raw columns, stopped early on the validation flows."""
+
+    citation = "Chen and Guestrin, XGBoost: A Scalable Tree Boosting System. KDD 2016"
+
+    rounds: PositiveInt = 200
+    max_depth: PositiveInt = 6
+    learning_rate: PositiveFloat = 0.2
+    patience: PositiveInt = 15
+
+    _booster: xgboost.Booster
+
+    def fit(self, train: Flows, validation: Flows) -> None:
+        data = xgboost.QuantileDMatrix(tensor(train.x).numpy(), train.y)
+        held_out = xgboost.QuantileDMatrix(tensor(validation.x).numpy(), validation.y, ref=data)
+        self._booster = xgboost.train(
+            {
+                "objective": "binary:logistic",
+                "max_depth": self.max_depth,
+                "eta": self.learning_rate,
+            },
+            data,
+            self.rounds,
+            evals=[(held_out, "validation")],
+            callbacks=[xgboost.callback.EarlyStopping(rounds=self.patience, save_best=True)],
+            verbose_eval=False,
+        )
+
+    def score(self, flows: Flows) -> Floats:
+        x = tensor(flows.x).numpy()
+        return np.asarray(self._booster.inplace_predict(x, predict_type="margin"))
