@@ -15,7 +15,8 @@ Columns = dict[str, Floats]
 class Layout:
     """A schema, and what it takes to read files into it.
 
-    spellings: other names of each column, beyond what `names.key` evens out.
+    spellings: other names of each column, beyond what `names.key` evens out. A column that is
+        not in the schema is read for `repair` alone.
     unused: columns that the meter writes and that are not worth a remark when left out.
     words: the categories that are written as text.
     headerless: the column orders of files that come without a header.

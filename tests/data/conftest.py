@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from nidsbench.data.sources import locate
+from nidsbench_datasets.meters import cic
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Locate a dataset, with the test's own folder as the data folder."""
+    return lambda choice, **options: locate(choice, tmp_path / "data", **options)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Save a DataFrame, text or bytes under the test's folder."""
+
+    def write(name, content, **csv):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, pd.DataFrame):
+            content = content.to_csv(index=False, lineterminator="\n", **csv)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cic_table():
+    """200 made-up rows under CICFlowMeter's columns."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            column.name: random.integers(1, 4000, 200) / (8 if column.kind == "real" else 1)
+            for column in cic.columns(improved=False)
+            if column.role != "context"
+        }
+    )
+    table["protocol"] = 6
+    table["Label"] = random.choice(["BENIGN", "BENIGN", "DoS Hulk", "PortScan"], 200)
+    return table
+
+
+@pytest.fixture
+def own_table():
+    """200 made-up rows under columns that no meter writes."""
+    random = np.random.default_rng(1)
+    return pd.DataFrame(
+        {
+            "Client": [f"10.0.0.{row}" for row in range(200)],
+            "Server Port": random.integers(1, 1024, 200),
+            "Bytes Up": random.integers(1, 90_000, 200),
+            "MeanGap": random.integers(1, 4000, 200) / 16,
+            "Service": random.choice(["web", "dns", "mail"], 200),
+            "Label": random.choice(["benign", "scan"], 200),
+        }
+    )
