@@ -1,5 +1,7 @@
 """The ranking rule, shared by the command line, the Python API and the leaderboard."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from nidsbench.protocol.rules import (
     HEADLINE_DATASETS,
     HEADLINE_THREAT,
     MAX_RANKED_FPR,
+    PROFILES,
     WORST_CASE,
 )
 from nidsbench.protocol.suspects import suspicions
@@ -15,8 +18,8 @@ from nidsbench.protocol.suspects import suspicions
 ENTRY = ["detector", "defense"]
 COLUMNS = [
     *("rank", *ENTRY, "supervised", "robust", "robust_low", "robust_high", "edited_fpr"),
-    *("detection_rate", "fpr", "auroc", "cross_auroc", "p99_ms", "tied", "suspect", "note"),
-    "imported",
+    *("detection_rate", "fpr", "auroc", "cross_auroc", "cross_detection_rate", "cross_fpr"),
+    *("p99_ms", "tied", "suspect", "zeroed", "note", "imported"),
 ]
 _METRICS = ["detection_rate", "fpr", "edited_fpr", "flows", "auroc", "p99_ms"]
 _Z = 1.96
@@ -44,7 +47,8 @@ def rank(results: pd.DataFrame, dataset: str | None = None, view: str = "full") 
 
     One row an entry, best first, with `COLUMNS`. `robust` is the mean over datasets of the
     worst-case detection rate, with a 95% interval; `tied` says that the interval overlaps that of
-    the entry above. An entry that cannot be ranked has no `rank`, and a `note` that says why.
+    the entry above; `zeroed` names the datasets that count as zero for their false positives. An
+    entry that cannot be ranked has no `rank`, and a `note` that says why.
     """
     datasets = [dataset] if dataset else headline_datasets(results, view)
     rows = results[results["dataset"].isin(datasets) & results["detector"].notna()]
@@ -60,20 +64,19 @@ def rank(results: pd.DataFrame, dataset: str | None = None, view: str = "full") 
     table = table.rename(columns={"origin": "imported"})
     clean = ok[ok["track"] == "clean"].groupby([*ENTRY, "dataset"])
     table = table.join(clean[["detection_rate", "fpr", "auroc"]].mean().groupby(ENTRY).mean())
-    table["cross_auroc"] = _cross_auroc(rows)
-    table["p99_ms"] = _latency(ok)
+    table = table.join(
+        cross_dataset_means(rows, ["auroc", "detection_rate", "fpr"]).add_prefix("cross_")
+    )
+    timed = timed_on_one_machine(ok).groupby([*ENTRY, "dataset"])
+    table["p99_ms"] = timed["p99_ms"].median().groupby(ENTRY).max()
 
     threat = ranked_threat(results, dataset)
-    own = own.assign(suspect=suspicions(own))
-    worst = own[
-        (own["attack"] == WORST_CASE)
-        & (own["threat"] == threat)
-        & (own["budget"] == HEADLINE_BUDGET)
-    ]
-    table = table.join(_robust(worst[worst["status"] == "ok"]))
-    table["note"] = _missing(table.index, attempted, worst)
-    table.loc[table["note"] != "", ["robust", "robust_low", "robust_high"]] = np.nan
-    unusable = table["too_many_alarms"].eq(True) & (table["note"] == "")
+    attacked = own[(own["track"] == "adaptive") & (own["threat"] == threat)]
+    worst = attacked[(attacked["attack"] == WORST_CASE) & (attacked["budget"] == HEADLINE_BUDGET)]
+    worst = worst.assign(suspect=suspicions(attacked))
+    table["note"] = _missing(table.index, own, worst)
+    table = table.join(_robust(_like_for_like(worst, table.index[table["note"] == ""])))
+    unusable = table["too_many_alarms"].eq(True)
     table.loc[unusable, "note"] = f"flags over {MAX_RANKED_FPR:.0%} of benign flows"
     return _in_order(table)
 
@@ -97,46 +100,84 @@ def _robust(worst: pd.DataFrame) -> pd.DataFrame:
     table["robust_low"] = (table["robust"] - width).clip(lower=0)
     table["robust_high"] = (table["robust"] + width).clip(upper=1)
     table["too_many_alarms"] = entries["too_many_alarms"].all()
+    zeroed = each[~usable].reset_index("dataset")["dataset"]
+    table["zeroed"] = zeroed.groupby(ENTRY).agg(", ".join)
     table["suspect"] = worst.groupby(ENTRY)["suspect"].agg(
         lambda found: "; ".join(sorted({s for text in found for s in text.split("; ") if s}))
     )
     return table
 
 
-def _missing(entries: pd.Index, attempted: pd.DataFrame, worst: pd.DataFrame) -> list[str]:
-    """What each entry lacks of the datasets and seeds that any entry was run on."""
-    wanted = set(zip(attempted["dataset"], attempted["seed"], strict=True))
-    settled = worst[worst["status"] != "failed"]
-    have = set(settled[[*ENTRY, "dataset", "seed"]].itertuples(index=False, name=None))
-    measured = set(settled.loc[settled["status"] == "ok", ENTRY].itertuples(index=False, name=None))
-    failed = set(attempted.loc[attempted["status"] == "failed", ENTRY].itertuples(index=False))
+def _required(own: pd.DataFrame, worst: pd.DataFrame) -> set[tuple[str, int]]:
+    """The datasets and seeds that an entry needs: those that any entry was run on.
+
+    Left out are a dataset on which the threat model applies to no entry, and seeds beyond the
+    profile's own, so that trying one on a single entry does not unrank the others.
+    """
+    runs = own[own["status"] != "skipped"].drop_duplicates(["dataset", "seed"])
+    exempt = (worst["status"] == "skipped").groupby(worst["dataset"]).all()
+    runs = runs[~runs["dataset"].isin(exempt.index[exempt])]
+    profile = PROFILES.get(own["profile"].iloc[0])
+    usual = runs["seed"].isin(profile.seeds if profile else ())
+    runs = runs[usual | ~usual.groupby(runs["dataset"]).transform("any")]
+    return _tuples(runs, ["dataset", "seed"])
+
+
+def _missing(entries: pd.Index, own: pd.DataFrame, worst: pd.DataFrame) -> list[str]:
+    """Why each entry cannot be ranked, or an empty string.
+
+    An attack that does not apply leaves the worst case whole. A dataset that the entry declined
+    does not, or a detector could rise by declining the hard ones.
+    """
+    required = _required(own, worst)
+    have = _tuples(worst[worst["status"] == "ok"], [*ENTRY, "dataset", "seed"])
+    failed = _tuples(own[own["status"] == "failed"], [*ENTRY, "dataset"])
+    whole = own["attack"].isna() | (own["attack"] == WORST_CASE)
+    declined = _tuples(
+        own[whole & (own["status"] == "skipped") & (own["threat"] != "feature")],
+        [*ENTRY, "dataset"],
+    )
     notes = []
     for entry in entries:
-        lacking = sorted({name for name, seed in wanted if (*entry, name, seed) not in have})
-        if lacking:
-            cause = "failed" if entry in failed else "no worst case"
-            notes.append(f"incomplete: {cause} on {', '.join(lacking)}")
-        else:
-            notes.append("" if entry in measured else "the ranked threat model does not apply")
-    return notes
+        lacking = sorted({name for name, seed in required if (*entry, name, seed) not in have})
+        gaps = {(*entry, name) for name in lacking}
+        cause = (
+            "failed" if gaps & failed else "does not run" if gaps <= declined else "no worst case"
+        )
+        notes.append(f"incomplete: {cause} on {', '.join(lacking)}" if lacking else "")
+    return notes if required else ["the ranked threat model does not apply"] * len(entries)
 
 
-def _cross_auroc(rows: pd.DataFrame) -> pd.Series:
-    """Mean zero-shot AUROC over each pair's most exact view, for entries that have every pair."""
-    cross = rows[(rows["track"] == "cross-dataset") & (rows["status"] == "ok")]
+def _like_for_like(worst: pd.DataFrame, complete: pd.Index) -> pd.DataFrame:
+    """The complete entries' results, on the datasets and seeds that every one of them has."""
+    worst = worst[(worst["status"] == "ok") & pd.MultiIndex.from_frame(worst[ENTRY]).isin(complete)]
+    return worst[worst.groupby(["dataset", "seed"])["status"].transform("size") == len(complete)]
+
+
+def _tuples(rows: pd.DataFrame, columns: list[str]) -> set[Any]:
+    return set(rows[columns].drop_duplicates().itertuples(index=False, name=None))
+
+
+def cross_dataset_pairs(results: pd.DataFrame) -> pd.DataFrame:
+    """The cross-dataset results of each pair of datasets in the pair's most exact view."""
+    cross = results[(results["track"] == "cross-dataset") & (results["status"] == "ok")]
     exact = (cross["view"] != "core").groupby([cross["dataset"], cross["target"]]).transform("any")
-    cross = cross[(cross["view"] != "core") == exact]
-    pairs = cross.groupby([*ENTRY, "dataset", "target"])["auroc"].mean().groupby(ENTRY)
+    return cross[(cross["view"] != "core") == exact]
+
+
+def cross_dataset_means(results: pd.DataFrame, figures: list[str]) -> pd.DataFrame:
+    """Means over `cross_dataset_pairs` by `ENTRY`: missing for an entry that lacks a pair."""
+    cross = cross_dataset_pairs(results).fillna({"defense": ""})
+    pairs = cross.groupby([*ENTRY, "dataset", "target"])[figures].mean().groupby(ENTRY)
     return pairs.mean().where(pairs.size() == len(cross.drop_duplicates(["dataset", "target"])))
 
 
-def _latency(ok: pd.DataFrame) -> pd.Series:
-    """The slowest dataset's p99, on one machine: the last used here, or else the last imported."""
+def timed_on_one_machine(ok: pd.DataFrame) -> pd.DataFrame:
+    """The latency results of one machine: the last used here, or else the last imported."""
     timed = ok[ok["track"] == "latency"]
     local = timed[timed["origin"].isna()]
-    timed = (local if len(local) else timed).sort_values("used_at")
-    timed = timed[timed["hardware"].isin(timed["hardware"].tail(1))]
-    return timed.groupby([*ENTRY, "dataset"])["p99_ms"].median().groupby(ENTRY).max()
+    timed = (local if len(local) else timed).sort_values("used_at", kind="stable")
+    return timed[timed["hardware"].isin(timed["hardware"].tail(1))]
 
 
 def _in_order(table: pd.DataFrame) -> pd.DataFrame:
@@ -146,4 +187,4 @@ def _in_order(table: pd.DataFrame) -> pd.DataFrame:
     table["rank"] = robust.rank(method="min", ascending=False).astype("Int64")
     table["tied"] = table["ranked"] & (table["robust_high"] >= table["robust_low"].shift())
     table["defense"] = table["defense"].where(table["defense"] != "")
-    return table.fillna({"suspect": ""})[COLUMNS].reset_index(drop=True)
+    return table.fillna({"suspect": "", "zeroed": ""})[COLUMNS].reset_index(drop=True)

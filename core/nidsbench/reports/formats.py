@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
@@ -54,16 +55,16 @@ def to_latex(table: pd.DataFrame) -> str:
     return "\n".join(lines) + "\n"
 
 
-def cell_text(value: object) -> str:
+def cell_text(value: Any) -> str:
     """One printable line, so that a name cannot break a row or send codes to a terminal."""
-    if pd.isna(value):  # type: ignore[call-overload]
+    if pd.isna(value):
         return ""
     text = f"{value:.6g}" if isinstance(value, float) else str(value)
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def _cells(table: pd.DataFrame, escape: Callable[[str], str]) -> list[list[str]]:
-    rows = [table.columns, *table.itertuples(index=False)]
+    rows = [tuple(table.columns), *table.itertuples(index=False)]
     return [[escape(cell_text(value)) for value in row] for row in rows]
 
 

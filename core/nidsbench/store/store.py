@@ -85,7 +85,7 @@ class Store:
         table = tables.descriptions
         query = sa.select(table.c.key, table.c.content).where(table.c.kind == kind)
         with self._database.transaction() as connection:
-            return {key: content for key, content in connection.execute(query)}
+            return {row.key: row.content for row in connection.execute(query)}
 
     def frame(self) -> pd.DataFrame:
         """Every result, superseded ones included: a row each, with a column for each metric."""
@@ -96,8 +96,8 @@ class Store:
         frame = pd.DataFrame(rows, columns=names)
         # One parse of one long array is several times as fast as a parse a row.
         metrics = pd.DataFrame(json.loads(f"[{','.join(frame.pop('metrics'))}]"), dtype=float)
-        types = {"synthetic": bool, "supervised": "boolean", "seed": "Int64"}
-        return pd.concat([frame.astype(types), metrics], axis=1)
+        frame = frame.astype({"synthetic": bool, "supervised": "boolean", "seed": "Int64"})
+        return pd.concat([frame, metrics], axis=1)
 
 
 def _own_fields(result: Result) -> dict[str, Any]:

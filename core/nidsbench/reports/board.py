@@ -1,0 +1,148 @@
+"""The results that may be compared, as the leaderboard and the HTML report lay them out."""
+
+from functools import cache, cached_property
+from typing import Any
+
+import pandas as pd
+
+from nidsbench.protocol.ranking import headline_datasets, rank, ranked_threat, timed_on_one_machine
+from nidsbench.protocol.rules import HEADLINE_BUDGET, LATENCY_BUDGET_MS, MAX_RANKED_FPR
+from nidsbench.store.store import Store
+
+RANKED_COLUMNS = [
+    *("place", "name", "kind", "robust", "interval", "edited_fpr", "clean", "fpr"),
+    *("cross_auroc", "cross_detection_rate", "cross_fpr", "p99_ms", "flags"),
+]
+UNRANKED_COLUMNS = ["name", "kind", "clean", "fpr", "auroc", "p99_ms", "note"]
+
+
+def entry_names(rows: pd.DataFrame) -> pd.Series:
+    """`detector+defense`, as the command line prints it."""
+    return rows["detector"].astype("str") + ("+" + rows["defense"].astype("str")).fillna("")
+
+
+def training(rows: pd.DataFrame) -> pd.Series:
+    return rows["supervised"].map({True: "supervised", False: "benign-only"})
+
+
+class Board:
+    """`selection.current` rows, each with its entry's `name`. A dataset of None means overall."""
+
+    def __init__(self, store: Store, rows: pd.DataFrame) -> None:
+        self.store, self.rows = store, rows.assign(name=entry_names(rows))
+        self.ok = self.rows[self.rows["status"] == "ok"]
+        self.ranking, self.within = cache(self._ranking), cache(self._within)
+        self.headline = cache(lambda view: headline_datasets(self.ok, view))
+
+    @cached_property
+    def datasets(self) -> dict[str, dict[str, Any]]:
+        """Each dataset's description, real ones first."""
+        described = self.store.descriptions("dataset")
+        held = self.rows.drop_duplicates("dataset").sort_values(["synthetic", "dataset"])
+        return {
+            name: described.get(fingerprint, {}) | {"synthetic": synthetic}
+            for name, fingerprint, synthetic in held[["dataset", "fingerprint", "synthetic"]].values
+        }
+
+    @cached_property
+    def entries(self) -> dict[str, dict[str, Any]]:
+        described = self.store.descriptions("entry")
+        held = self.rows.dropna(subset="name").drop_duplicates("name").sort_values("name")
+        return {name: described.get(key, {}) for name, key in held[["name", "entry"]].values}
+
+    @cached_property
+    def views(self) -> dict[str, list[str]]:
+        """The datasets that have a table in each view, `full` first."""
+        own = self.rows[
+            (self.rows["track"] != "cross-dataset") & (self.rows["status"] != "skipped")
+        ]
+        held = own.groupby("view")["dataset"].unique().to_dict()
+        order = sorted(held, key=lambda view: (view != "full", view))
+        return {str(view): [d for d in self.datasets if d in held[view]] for view in order}
+
+    def scopes(self, view: str) -> list[str | None]:
+        """What can be ranked in a view: overall, if there is a headline dataset, then each."""
+        return [*([None] if self.headline(view) else []), *self.views.get(view, [])]
+
+    def label(self, dataset: str | None) -> str:
+        if dataset is None:
+            return "Overall"
+        return (
+            f"{dataset} (synthetic)" if self.datasets.get(dataset, {}).get("synthetic") else dataset
+        )
+
+    def _within(self, dataset: str | None, view: str) -> pd.DataFrame:
+        """The successful results behind one table."""
+        ok = self.ok[self.ok["dataset"].isin([dataset] if dataset else self.headline(view))]
+        return ok[(ok["view"] == view) & (ok["track"] != "cross-dataset")]
+
+    def basis(self, dataset: str | None, view: str) -> str:
+        """What a ranking rests on, in a sentence or two."""
+        over = self.label(dataset) if dataset else ", ".join(self.headline(view))
+        text = (
+            f"Ranked by {'' if dataset else 'mean '}robust detection on {over}, against the "
+            f"{ranked_threat(self.rows, dataset)} attacker on a {HEADLINE_BUDGET} budget."
+        )
+        machines = timed_on_one_machine(self.within(dataset, view))["hardware"].head(1)
+        return text + "".join(f" Latency on {machine}." for machine in machines)
+
+    def _ranking(self, dataset: str | None, view: str) -> pd.DataFrame:
+        """`rank`, with the text columns that people read."""
+        table = rank(self.rows, dataset, view).rename(columns={"detection_rate": "clean"})
+        rows = table.to_dict("records")
+        return table.assign(
+            name=entry_names(table),
+            kind=training(table),
+            place=[f"{r['rank']}{' ≈' if r['tied'] else ''}" if r["rank"] else "" for r in rows],
+            interval=[_interval(row["robust_low"], row["robust_high"]) for row in rows],
+            flags=[", ".join(_flags(row)) for row in rows],
+        )
+
+
+def _interval(low: float, high: float) -> str:
+    return "" if pd.isna(low) else f"{100 * low:.1f} to {100 * high:.1f}"
+
+
+def _flags(row: dict[Any, Any]) -> list[str]:
+    raised = {
+        "suspect": row["suspect"],
+        "FPR": row["zeroed"],
+        "slow": row["p99_ms"] > LATENCY_BUDGET_MS,
+        "imported": row["imported"],
+    }
+    return [flag for flag, found in raised.items() if found]
+
+
+def caveats(ranking: pd.DataFrame) -> list[str]:
+    """The reason behind each flag that needs one."""
+    ranked = ranking[ranking["rank"].notna()]
+    headings = {
+        "suspect": "Suspect, as {}",
+        "zeroed": f"FPR over {MAX_RANKED_FPR:.0%}, so zero on {{}}",
+    }
+    return [
+        f"{heading.format(reason)}: {', '.join(names)}"
+        for column, heading in headings.items()
+        for reason, names in ranked.groupby(column)["name"]
+        if reason
+    ]
+
+
+def picks(ranking: pd.DataFrame) -> dict[str, pd.Series]:
+    """The entry to use for each of a few needs."""
+    ranked = ranking[ranking["rank"].notna()]
+    sound = ranked[ranked["robust"] > 0]
+    close = sound[sound["robust_high"] >= sound["robust_low"].head(1).max()]
+    quick = sound[sound["p99_ms"] <= LATENCY_BUDGET_MS]
+    needs = {
+        "Most robust": sound,
+        "Best without attack labels": sound[sound["kind"] == "benign-only"],
+        "Best on another network": ranked.dropna(subset="cross_auroc").sort_values(
+            "cross_auroc", ascending=False
+        ),
+    }
+    if len(quick) and quick.index[0] != sound.index[0]:
+        needs[f"Most robust within {LATENCY_BUDGET_MS:g} ms"] = quick
+    elif len(close := close.dropna(subset="p99_ms")) > 1:
+        needs["Fastest of those tied for first"] = close.sort_values("p99_ms")
+    return {need: table.iloc[0] for need, table in needs.items() if len(table)}

@@ -1,0 +1,93 @@
+"""What each column of a table is called, how it is written, and what it means."""
+
+from dataclasses import dataclass
+
+from nidsbench.protocol.rules import LATENCY_BUDGET_MS, MAX_RANKED_FPR, TARGET_FPR
+
+
+@dataclass(frozen=True)
+class Term:
+    """decimals: None for text. percent: whether the figure is a share, written times 100."""
+
+    label: str
+    meaning: str = ""
+    decimals: int | None = None
+    percent: bool = False
+
+    def text(self, value: float) -> str:
+        return f"{value:,.{self.decimals}{'%' if self.percent else 'f'}}"
+
+
+def _rate(label: str, meaning: str) -> Term:
+    return Term(label, meaning, 1, percent=True)
+
+
+_ELSEWHERE = "on a dataset that the detector was not trained on"
+_RECALIBRATED = "after the score and the threshold are refitted on the other network's benign flows"
+
+_TERMS = {
+    "place": Term("#", "≈ marks a tie: the interval overlaps that of the entry above."),
+    "name": Term("Detector", "A detector, then + and each of its defenses."),
+    "kind": Term("Training", "Supervised detectors learn from attacks; benign-only ones see none."),
+    "robust": _rate(
+        "Robust",
+        "The share of attack flows that are detected unmodified and under every attack on the "
+        f"protocol's list. A dataset on which the FPR passes {MAX_RANKED_FPR:.0%} counts as zero.",
+    ),
+    "interval": Term(
+        "95% interval", "Of the robust figure, over the attacked flows or the seeds: the wider."
+    ),
+    "edited_fpr": _rate(
+        "Edited FPR",
+        "False positives on benign flows edited at random within the attacker's budget. Far above "
+        "the FPR, it means that the detector flags the edit rather than the attack.",
+    ),
+    "detection_rate": _rate("Detected", "The share of attack flows that are flagged."),
+    "clean": _rate("Clean", "The share of unmodified attack flows that are flagged."),
+    "transfer_detection_rate": _rate(
+        "Transfer",
+        "The share of attack flows still detected after every listed attack that was crafted "
+        "on the attacker's own models, with no access to the detector.",
+    ),
+    "worst_case": _rate(
+        "Worst case",
+        "The share still detected after the transfer attacks and the adaptive ones, which query "
+        "the detector itself and use its gradients.",
+    ),
+    "fpr": _rate(
+        "FPR",
+        "The share of benign test flows that are flagged. The threshold is set for "
+        f"{TARGET_FPR:.0%} on validation flows.",
+    ),
+    "auroc": Term("AUROC", "The chance that an attack outscores a benign flow: 0.5 is a coin.", 3),
+    "average_precision": Term("Avg. precision", "The area under the precision-recall curve.", 3),
+    "f1": Term("F1", "The harmonic mean of precision and detection rate.", 3),
+    "mcc": Term("MCC", "The correlation between verdicts and labels, from -1 to 1.", 3),
+    "cross_auroc": Term("Cross AUROC", f"Mean AUROC {_ELSEWHERE}.", 3),
+    "cross_detection_rate": _rate("Cross det.", f"Detection {_ELSEWHERE}, threshold carried over."),
+    "cross_fpr": _rate("Cross FPR", f"False positives {_ELSEWHERE}, threshold carried over."),
+    "recalibrated_auroc": Term("Recal. AUROC", f"AUROC {_RECALIBRATED}.", 3),
+    "recalibrated_detection_rate": _rate("Recal. detected", f"Detection {_RECALIBRATED}."),
+    "recalibrated_fpr": _rate("Recal. FPR", f"False positives {_RECALIBRATED}."),
+    "p99_ms": Term(
+        "p99 ms",
+        "99 of 100 single flows are scored within this time, on one thread, preprocessing and "
+        f"defenses included. The budget is {LATENCY_BUDGET_MS:g} ms.",
+        2,
+    ),
+    "flags": Term(
+        "Flags",
+        "Slow: over the latency budget. Suspect: the attacks may have failed rather than the "
+        "detector held. FPR: a dataset counts as zero. Imported: not measured on this machine.",
+    ),
+    "note": Term("Why it is not ranked"),
+    "pareto": Term("Pareto front", "No other entry is at least as good on both axes."),
+    "share": _rate("Used by", "The share of the evading flows whose edit turned this knob."),
+    "median": Term("Median", "How far the knob was turned in those edits, in its own unit.", 1),
+    "flows": Term("Flows", decimals=0),
+    "results": Term("Results", decimals=0),
+}
+
+
+def term(column: str) -> Term:
+    return _TERMS.get(column) or Term(column.replace("_", " ").capitalize())

@@ -1,0 +1,39 @@
+"""Starting the server: on loopback, with nothing sent anywhere."""
+
+import argparse
+from pathlib import Path
+
+from streamlit import net_util
+from streamlit.web import cli
+
+_OPTIONS = [
+    "--server.address=127.0.0.1",
+    "--server.allowedHosts=127.0.0.1",
+    "--server.allowedHosts=localhost",
+    "--server.headless=true",
+    "--server.fileWatcherType=none",
+    "--browser.gatherUsageStats=false",
+    "--client.showErrorDetails=none",
+    "--client.toolbarMode=minimal",
+    # Its own CSV button would let a name that starts with = reach a spreadsheet as a formula.
+    "--client.disableDataExport=true",
+    "--runner.magicEnabled=false",
+    "--theme.primaryColor=#2563eb",
+    "--theme.baseFontSize=15",
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--db")
+    parser.add_argument("--port")
+    given = parser.parse_args()
+    # Streamlit would ask a web service for this machine's address, to judge a foreign origin.
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+    port = [f"--server.port={given.port}"] if given.port else []
+    script = str(Path(__file__).with_name("app.py"))
+    cli.main(["run", script, *_OPTIONS, *port, "--", *([given.db] if given.db else [])])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""What every page shares: the navigation, the choice of results, and the page for having none."""
+
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from nidsbench import folders
+from nidsbench.errors import InputError
+from nidsbench_leaderboard import filters, snapshot
+from nidsbench_leaderboard.screens import ranking
+
+PAGES = {"Ranking": ranking.show}
+
+_STYLE = "<style>.stMainBlockContainer {padding: 4rem 2rem 3rem; max-width: 1500px}</style>"
+
+
+def show(db: Path | None) -> None:
+    st.set_page_config("nidsbench", layout="wide")
+    st.html(_STYLE)
+    pages = {
+        title: st.Page(
+            lambda: None, title=title, url_path=title.lower(), default=title == "Ranking"
+        )
+        for title in PAGES
+    }
+    page = st.navigation(list(pages.values()), position="top")
+    try:
+        if not (results := _visitors_results(db)):
+            _welcome(db)
+            return
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.header(page.title, anchor=False)
+            if st.session_state["stamp"] != snapshot.stamp(db):
+                st.button("Load new results", on_click=partial(st.session_state.pop, "results"))
+            profile = filters.choose("Profile", results.profiles, width=130, hide_single=True)
+        PAGES[page.title](results.board(profile))
+    except InputError as error:
+        st.error("The results cannot be read.")
+        st.text(str(error))
+
+
+def _visitors_results(db: Path | None) -> snapshot.Snapshot | None:
+    """Kept for the visit, so that a run that is writing does not move the tables under a reader."""
+    if not st.session_state.get("results"):
+        st.session_state.update(stamp=snapshot.stamp(db), results=snapshot.latest(db))
+    results: snapshot.Snapshot | None = st.session_state["results"]
+    return results
+
+
+def _welcome(db: Path | None) -> None:
+    path = db or folders.database_file()
+    st.header("No results yet", anchor=False)
+    st.text(f"{path} holds no results." if path.exists() else f"There is no database at {path}.")
+    option = " --db FILE" if db else ""
+    st.markdown(
+        f"""
+Run the benchmark, then reload this page. With no data it uses two simulated networks.
+```
+nidsbench run --all{option}
+```
+For real traffic, first run `nidsbench data fetch cic-ids2017`. To look at someone else's results,
+run `nidsbench import BUNDLE{option}`.
+"""
+    )

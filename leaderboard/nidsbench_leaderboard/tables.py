@@ -1,0 +1,61 @@
+"""Tables that explain their columns and download as CSV. Their cells are never Markdown."""
+
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+import pandas as pd
+import streamlit as st
+
+from nidsbench.reports.formats import to_csv
+from nidsbench.reports.glossary import term
+
+_ROW_PIXELS = 32
+_MOST_ROWS = 40
+
+
+def show_table(table: pd.DataFrame, name: str, *, link: dict[str, str] | None = None) -> None:
+    """name: of the download. link: if given, rows open their detector's page with these filters."""
+    shown = table.assign(**{c: table[c] * 100 for c in table.columns if term(c).percent})
+    config = {column: _column(column) for column in table.columns}
+    if link is not None:
+        shown["open"] = [f"detector?{urlencode({'detector': n, **link})}" for n in table["name"]]
+        config["open"] = st.column_config.LinkColumn("", display_text="open", width=48)
+    st.dataframe(
+        shown,
+        hide_index=True,
+        column_config=config,
+        placeholder="",
+        row_height=_ROW_PIXELS,
+        height="content" if len(table) <= _MOST_ROWS else _MOST_ROWS * _ROW_PIXELS,
+    )
+    footer(table, name)
+
+
+def footer(table: pd.DataFrame, name: str) -> None:
+    """Under a table or a chart: its figures as CSV, and what they mean."""
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download CSV",
+            partial(to_csv, table),
+            f"{name}.csv",
+            "text/csv",
+            key=f"download-{name}",
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/download:",
+        )
+        if terms := [found for column in table.columns if (found := term(column)).meaning]:
+            with st.popover("What the figures mean", type="tertiary", key=f"terms-{name}"):
+                st.markdown("\n".join(f"- **{it.label}**: {it.meaning}" for it in terms))
+
+
+def _column(name: str) -> Any:
+    found = term(name)
+    common: dict[str, Any] = {"label": found.label, "help": found.meaning or None}
+    if found.decimals is None:
+        return st.column_config.TextColumn(**common)
+    form = f"%,.{found.decimals}f{'%%' if found.percent else ''}"
+    if name == "robust":
+        return st.column_config.ProgressColumn(**common, format=form, max_value=100, width=130)
+    return st.column_config.NumberColumn(**common, format=form)
