@@ -24,7 +24,7 @@ def run(*, config: str | Path | None = None, progress: bool = True, **options: A
     from nidsbench.runner.run import Run
 
     settings = Config.of(Path(config) if config else None, **options)
-    rows = Run(settings, plain_console(stderr=True, quiet=not progress)).execute()
+    rows = Run([settings], plain_console(stderr=True, quiet=not progress)).execute()
     return records(rows)
 
 

@@ -29,6 +29,16 @@ class EstimatorDetector(Detector):
     def build(self) -> Any:
         """A new, unfitted estimator."""
 
+    @property
+    def estimator(self) -> Any:
+        """The fitted estimator."""
+        return self._estimator
+
+    @property
+    def scaler(self) -> torch.nn.Module:
+        """From raw features to the estimator's input."""
+        return self._scaler
+
     def prepare(self, flows: Flows) -> Floats:
         """The estimator's (n, width) float32 input."""
         prepared: Floats = self._scaler(tensor(flows.x)).numpy()

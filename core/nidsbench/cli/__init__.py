@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nidsbench.cli import data, leaderboard, plugins, results, run
+from nidsbench.cli import cache, data, leaderboard, plugins, reproduce, results, run
 from nidsbench.errors import InputError, PluginError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -14,7 +14,9 @@ app.command()(run.run)
 app.command()(results.results)
 app.command()(leaderboard.leaderboard)
 app.command("list")(plugins.list_plugins)
+app.command()(reproduce.reproduce)
 app.add_typer(data.app, name="data")
+app.add_typer(cache.app, name="cache")
 
 
 def _print_version(asked: bool) -> None:

@@ -50,28 +50,34 @@ def run(
     time_limit: Annotated[
         float | None, _option("--time-limit", "Seconds for one task. Default: 3600.", _HOW)
     ] = None,
+    scheduler: Annotated[
+        str | None, _option("--scheduler", "Run on the Dask cluster at this address.", _HOW)
+    ] = None,
+    dry_run: Annotated[
+        bool, _option("--dry-run", "Show what would run and what is already stored.", _HOW)
+    ] = False,
 ) -> None:
     """Benchmark detectors, store the results, and print the ranking."""
     from nidsbench.console import plain_console
     from nidsbench.runner.config import Config
 
-    given = {name: value for name, value in context.params.items() if value not in (None, ())}
     given = {
-        name: value for name, value in given.items() if name != "config" and value is not False
+        name: value
+        for name, value in context.params.items()
+        if name in Config.model_fields and value not in (None, ()) and value is not False
     }
     settings = Config.of(config, **given)
 
-    from nidsbench.reports.terminal import print_failures, print_rankings
+    from nidsbench.reports.terminal import print_failures, print_rankings, terminal_table
     from nidsbench.runner.run import Run
     from nidsbench.store.selection import current
     from nidsbench.store.store import Store
 
     output, messages = plain_console(), plain_console(stderr=True)
-    try:
-        rows = Run(settings, messages).execute()
-    except KeyboardInterrupt:
-        messages.print("Interrupted. Finished results are stored; the same command resumes.")
-        raise typer.Exit(130) from None
+    if dry_run:
+        output.print(terminal_table(Run([settings], messages).preview(), figures=3))
+        return
+    rows = Run([settings], messages).execute()
     results = current(Store(settings.db).frame(), settings.profile)
     print_rankings(output, results[results["view"].isin(rows["view"])], set(rows["dataset"]))
     print_failures(messages, rows)

@@ -63,7 +63,7 @@ class Detector(Plugin):
         return self
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """`score` as a differentiable function of `Flows.inputs`, in raw units: (n, ...) to (n,)."""
+        """`score`, differentiably: from `Flows.inputs` in raw units, (n, ...), to (n,)."""
         raise NotImplementedError
 
     def history(self) -> dict[str, list[float]]:

@@ -1,4 +1,4 @@
-"""Finding the installed plugins, so that a broken one is listed with its error and harms no other."""
+"""Finding the installed plugins. A broken one is listed with its error and harms no other."""
 
 import difflib
 import pkgutil

@@ -13,6 +13,8 @@ WORST_CASE = "worst-case"
 TARGET_FPR = 0.01
 MAX_RANKED_FPR = 0.02
 LATENCY_BUDGET_MS = 5.0
+STREAM_RATE = 1000
+"""Flows a second."""
 
 HEADLINE_THREAT, HEADLINE_BUDGET = "traffic", "light"
 HEADLINE_DATASETS = ("cic-ddos2019", "cic-ids2017", "cse-cic-ids2018", "unsw-nb15", "nf-ton-iot-v2")
@@ -95,6 +97,7 @@ class Protocol:
     threshold: a fixed one, in place of the one set at `TARGET_FPR`.
     scaling: of the space in which the `feature` threat model measures.
     surrogates: the hidden layers of each network in the attacker's ensemble.
+    surrogate: a detector to stand in for that ensemble.
     oversample: whether to balance the training flows with SMOTE.
     """
 
@@ -103,6 +106,7 @@ class Protocol:
     threshold: float | None = None
     scaling: Literal["log", "standard", "min-max"] = "log"
     surrogates: tuple[tuple[int, ...], ...] = ((64, 32), (256,), (48, 48, 48))
+    surrogate: str | None = None
     oversample: bool = False
     feature_budgets: dict[str, dict[str, float]] = field(
         default_factory=lambda: {

@@ -23,7 +23,7 @@ from nidsbench.data.schema import VIEWS
 from nidsbench.errors import InputError
 from nidsbench.plugins.base import Plugin
 from nidsbench.plugins.named import explain
-from nidsbench.protocol.rules import BUDGETS, GOALS, PROFILES, THREATS, TRACKS
+from nidsbench.protocol.rules import GOALS, PROFILES, THREATS, TRACKS
 
 _LARGEST_CONFIG = 1 << 20
 
@@ -59,7 +59,7 @@ class Config(BaseModel):
     tracks: Annotated[list[Annotated[str, _one_of(*TRACKS)]], _Several] = []
     views: Annotated[list[Annotated[str, _one_of(*VIEWS)]], _Several] = []
     threats: Annotated[list[Annotated[str, _one_of(*THREATS)]], _Several] = []
-    budgets: Annotated[list[Annotated[str, _one_of(*BUDGETS)]], _Several] = []
+    budgets: Annotated[list[Annotated[str, AfterValidator(str.lower)]], _Several] = []
     goals: Annotated[list[Annotated[str, _one_of(*GOALS)]], _Several] = []
     seeds: Annotated[list[Annotated[NonNegativeInt, Field(lt=2**32)]], _Several] = []
     surrogate_data: str | None = None
@@ -73,6 +73,7 @@ class Config(BaseModel):
     db: _Path = Field(default_factory=folders.database_file)
     jobs: PositiveInt = Field(default_factory=lambda: min(_cores(), 8))
     device: Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")] = "cpu"
+    scheduler: str | None = None
     time_limit: PositiveFloat = 3600
     """Seconds for one task, such as training one model."""
 

@@ -14,7 +14,8 @@ from nidsbench.store.store import Store
 
 
 class Pool(Protocol):
-    size: int
+    @property
+    def size(self) -> int: ...
 
     def submit(self, job: Job) -> Future[Outcome]: ...
 
@@ -42,7 +43,7 @@ def missing(wanted: Iterable[Task], finished: set[str]) -> list[Task]:
 
 
 class Execution:
-    """Takes ready tasks in the plan's order, so that one model's tasks run while it is in memory."""
+    """Takes ready tasks in the plan's order, so that a model's tasks run while it is in memory."""
 
     def __init__(
         self, tasks: list[Task], store: Store, report: Callable[[Task, Failure | None], None]

@@ -1,6 +1,7 @@
 """Telling the user, on standard error, how a run is going."""
 
 from collections import Counter
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -26,6 +27,13 @@ class RunProgress(Progress):
         self._bars = {stage: self.add_task(stage, total=total) for stage, total in totals.items()}
         self._done, self._total = 0, len(tasks)
         self._reported: list[Failure] = []
+
+    def __exit__(self, kind: type[BaseException] | None, *details: Any) -> None:
+        super().__exit__(kind, *details)
+        if kind is KeyboardInterrupt:
+            self.console.print(
+                "Interrupted. Finished results are stored; the same command resumes."
+            )
 
     def report(self, task: Task, failure: Failure | None) -> None:
         self.advance(self._bars[_stage(task)])

@@ -1,5 +1,6 @@
 """One run, from start to finish."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from rich.console import Console
 from nidsbench.errors import InputError
 from nidsbench.protocol.rules import PROFILES, PROTOCOL, Profile, Protocol
 from nidsbench.runner.config import Config
-from nidsbench.runner.execution import Execution, missing
+from nidsbench.runner.execution import Execution, Pool, missing
 from nidsbench.runner.planning.plan import Plan
 from nidsbench.runner.planning.planner import Planner
 from nidsbench.runner.pool import LocalPool
@@ -21,35 +22,16 @@ from nidsbench.store.store import Store
 
 @dataclass(frozen=True)
 class Run:
-    config: Config
+    """What several configs ask for is planned as one. The first says where and how to run it."""
+
+    configs: Sequence[Config]
     console: Console
     protocol: Protocol = PROTOCOL
     profile: Profile | None = None
 
-    def plan(self) -> Plan:
-        if self.config.device != "cpu" and not torch.cuda.is_available():
-            raise InputError(f"--device {self.config.device}: torch finds no CUDA device here")
-        with self.console.status("reading the data"):
-            selection = select(self.config)
-            profile = self.profile or PROFILES[self.config.profile]
-            plan = Planner(self.config, selection, self.protocol, profile).plan()
-        problems = {
-            f"{result.status}: {result.cell}: {result.message}": None
-            for result in plan.decided.values()
-            if result.status == "failed" or result.cell.detector is None
-        }
-        for message in (*selection.warnings, *problems):
-            self.console.print(message, style="yellow")
-        if not plan.keys:
-            raise InputError(
-                "nothing to run: the cross-dataset track needs two datasets of one view"
-            )
-        return plan
-
     def execute(self) -> pd.DataFrame:
         """Run what is not yet stored, and return this run's rows of `Store.frame`."""
-        config = self.config
-        plan = self.plan()
+        config, plan = self.configs[0], self._plan()
         store = Store(config.db, create=True)
         finished = store.finished() & plan.tasks.keys()
         tasks = missing(plan.tasks.values(), finished)
@@ -59,8 +41,57 @@ class Run:
             f"{len(plan.tasks)} results: {len(finished)} already stored, "
             f"{len(plan.tasks) - len(finished)} to compute"
         )
-        pool = LocalPool(config.jobs, config.device, config.time_limit)
-        with closing(pool), RunProgress(tasks, self.console) as progress:
-            Execution(tasks, store, progress.report).run(pool)
+        if tasks:
+            with closing(_pool(config)) as pool, RunProgress(tasks, self.console) as progress:
+                Execution(tasks, store, progress.report).run(pool)
         frame = store.frame()
         return frame[frame["key"].isin(plan.keys)]
+
+    def preview(self) -> pd.DataFrame:
+        """By dataset and track, how many results are stored, would run, or would be skipped."""
+        db, plan = self.configs[0].db, self._plan()
+        finished = Store(db).finished() if db.exists() else set()
+        states = [
+            (t.cell, "stored" if t.key in finished else "to run") for t in plan.tasks.values()
+        ]
+        states += [(result.cell, "skipped") for result in plan.decided.values()]
+        cells = pd.DataFrame([vars(cell) | {"state": state} for cell, state in states])
+        cells["dataset"] += cells["synthetic"].map({True: " (synthetic)", False: ""})
+        counts = pd.crosstab([cells["dataset"], cells["track"].fillna("")], cells["state"])
+        return counts.reindex(columns=["to run", "stored", "skipped"], fill_value=0).reset_index()
+
+    def _plan(self) -> Plan:
+        plan = Plan()
+        with self.console.status("reading the data"):
+            for config in self.configs:
+                self._check(config)
+                selection = select(config)
+                profile = self.profile or PROFILES[config.profile]
+                Planner(plan, config, selection, self.protocol, profile).add_tasks()
+        problems = {
+            f"{result.status}: {result.cell}: {result.message}": None
+            for result in plan.decided.values()
+            if result.status == "failed" or result.cell.detector is None
+        }
+        for message in (*selection.warnings, *problems):
+            self.console.print(message, style="yellow")
+        if not plan.keys:
+            raise InputError("nothing to run: cross-dataset needs two datasets that share a view")
+        return plan
+
+    def _check(self, config: Config) -> None:
+        if config.device != "cpu" and not config.scheduler and not torch.cuda.is_available():
+            raise InputError(f"--device {config.device}: torch finds no CUDA device here")
+        known = self.protocol.feature_budgets
+        if unknown := [budget for budget in config.budgets if budget not in known]:
+            raise InputError(f"budgets: {unknown[0]!r} is not one of {', '.join(known)}")
+
+
+def _pool(config: Config) -> Pool:
+    if not config.scheduler:
+        return LocalPool(config.jobs, config.device, config.time_limit)
+    try:
+        from nidsbench.runner.cluster import ClusterPool
+    except ModuleNotFoundError as error:
+        raise InputError('--scheduler needs the dask extra: pip install ".[dask]"') from error
+    return ClusterPool(config.scheduler, config.device, config.time_limit)

@@ -13,7 +13,7 @@ from nidsbench.toolkit.scaling import ColumnScaler, Scaling, tensor
 
 
 class FeatureSpace:
-    """The harness's own scaling of the features, fitted on training flows, and their range in it."""
+    """The harness's own scaling of the features, fitted on training flows, and their range."""
 
     def __init__(self, train: Flows, scaling: Scaling = "log") -> None:
         self.scaler = ColumnScaler(train, scaling)

@@ -1,4 +1,4 @@
-"""An attack's only way to a model: it counts queries, and gives no more than the attack declared."""
+"""An attack's only way to a model: it counts queries, and gives only what the attack declared."""
 
 import torch
 from torch import Tensor
@@ -20,8 +20,8 @@ class Target:
     zero. A random detector's margin and gradient are means over several draws (EOT).
 
     decoys: the attacker's own flows of the class that it wants to pass for.
-    exact: whether the model is the real one. Against a surrogate, just crossing the threshold
-        rarely transfers, so an attack should push on.
+    exact: whether a flow that passes here will pass when it is judged. On a surrogate or a random
+        detector, just crossing the threshold is not enough, so an attack should push on.
     queries: (flows,) how often the model has been asked about each flow.
     """
 

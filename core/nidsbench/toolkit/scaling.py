@@ -10,7 +10,7 @@ from nidsbench.arrays import Floats
 from nidsbench.data.flows import Flows
 
 Scaling = Literal["log", "standard", "min-max"]
-"""`log` is a signed log followed by standard scaling: flow columns span many orders of magnitude."""
+"""`log` is a signed log followed by standard scaling: columns span many orders of magnitude."""
 
 _LARGEST = float(np.finfo(np.float32).max)
 _MAX_LEVELS = 16
@@ -33,7 +33,7 @@ def signed_log(x: Tensor) -> Tensor:
 
 def _signed_exp(x: Tensor) -> Tensor:
     sign = _sign(x)
-    return sign * torch.expm1(sign * x)
+    return sign * (torch.exp(sign * x) - 1)  # ONNX has no expm1
 
 
 class ColumnScaler(nn.Module):

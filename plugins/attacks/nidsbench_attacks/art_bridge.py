@@ -68,7 +68,8 @@ class ArtAttack(Attack):
         from art.attacks import evasion
         from art.estimators.classification import BlackBoxClassifier, PyTorchClassifier
 
-        if not inspect.isclass(attack := getattr(evasion, self.name, None)):
+        attack: Any = getattr(evasion, self.name, None)
+        if not callable(attack):
             raise InputError(f"art.attacks.evasion has no attack named {self.name!r}")
         threat, count = model.target.threat, len(model.flows)
         shape, bound = (int(model.movable.sum()),), float(threat.upper.max())

@@ -49,7 +49,6 @@ class CarliniWagner(Attack):
             needed = missing - rate * (gradient * delta).sum(dim=1)
             c = needed.clamp_min(0) / gradient.square().sum(dim=1).clamp_min(_TINY)
             step = rate * delta + c[:, None] * gradient
-            longest = threat.radius * walk.decay
-            return delta - step * (longest / step.norm(dim=1, keepdim=True).clamp_min(longest))
+            return delta - step.renorm(p=2, dim=0, maxnorm=threat.radius * walk.decay)
 
         return descend(target, move, self.steps, merit=merit)

@@ -43,17 +43,20 @@ def descend(
     steps: int,
     *,
     restarts: int = 0,
+    confidence: float = math.inf,
     objective: Callable[[Tensor, Tensor], Tensor] | None = None,
     merit: Callable[[Walk], Tensor] | None = None,
 ) -> Tensor:
     """Walk downhill on `objective(delta, rows)`, the margin by default, within the budget.
 
     Starts from the unmodified flows or, given `restarts`, from that many random points a flow, in
-    one batch. Returns each flow's point of lowest `merit`, by default the objective itself. On the
-    real model a flow stops at its first success, unless one of the two was given.
+    one batch. Returns each flow's point of lowest `merit`, by default the objective itself. Unless
+    one of those two is given, a flow stops at its first success on the real model, and on a
+    surrogate once it is `confidence` past the threshold.
     """
     threat, best = target.threat, Best(target)
-    stop_early = target.exact and not objective and not merit
+    enough = 0.0 if target.exact else -confidence
+    stop_early = math.isfinite(enough) and not objective and not merit
     rows = torch.arange(threat.shape[0]).repeat(max(restarts, 1))
     delta = threat.random(rows) if restarts else torch.zeros(threat.shape)
     memory: dict[str, Tensor] = {}
@@ -63,7 +66,7 @@ def descend(
             value = (objective or target.differentiable_margin)(point, rows)
         walk = Walk(step, steps, rows, delta, value.detach(), _gradient(value, point), memory)
         best.offer(delta, merit(walk) if merit else walk.value, rows)
-        if stop_early and not (unsettled := best.value[rows] > 0).all():
+        if stop_early and not (unsettled := best.value[rows] > enough).all():
             walk = walk.only(unsettled.nonzero()[:, 0])
         if step == steps or not len(walk.rows):
             break

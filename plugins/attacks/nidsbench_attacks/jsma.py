@@ -1,5 +1,5 @@
 import torch
-from pydantic import Field, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
 from nidsbench import Attack
@@ -19,8 +19,10 @@ class JSMA(Attack):
     )
     norm = "l0"
 
-    theta: float = Field(1.0, gt=0, le=1)
-    """One move, as a share of the feature's range."""
+    theta: PositiveFloat | None = None
+    """One move, in scaled units. By default a feature first goes to the end of its range."""
+    confidence: NonNegativeFloat | None = None
+    """How far past a surrogate's threshold to stop. By default the whole budget is used."""
     moves: PositiveInt = 3
     """For each feature that the budget allows."""
 
@@ -31,12 +33,13 @@ class JSMA(Attack):
         def move(walk: Walk) -> Tensor:
             lower, upper, delta = threat.lower[walk.rows], threat.upper[walk.rows], walk.delta
             # Once all features are chosen, further moves refine them, in shrinking steps.
-            share = self.theta * (walk.decay if walk.step >= allowed else 1)
-            moved = (delta - share * (upper - lower) * walk.gradient.sign()).clamp(lower, upper)
+            size = self.theta or (upper - lower) * (walk.decay if walk.step >= allowed else 1)
+            moved = (delta - size * walk.gradient.sign()).clamp(lower, upper)
             changed = delta != 0
             usable = changed | (changed.sum(dim=1, keepdim=True) < allowed)
             saliency = torch.where(usable, (delta - moved) * walk.gradient, -1)
             chosen = saliency.argmax(dim=1, keepdim=True)
             return delta.scatter(1, chosen, moved.gather(1, chosen))
 
-        return descend(target, move, self.moves * allowed)
+        confidence = torch.inf if self.confidence is None else self.confidence
+        return descend(target, move, self.moves * allowed, confidence=confidence)

@@ -11,7 +11,7 @@ from nidsbench_attacks.descent import Walk, descend, signed_step
 class Mimicry(Attack):
     """Edits each flow towards the nearest benign one. It needs no model.
 
-    Distance is Euclidean between log-scaled features, and the nearest flow is chosen anew each step.
+    Distance is Euclidean between log-scaled features, and the nearest flow is found each step.
     """
 
     citation = (
@@ -27,7 +27,7 @@ class Mimicry(Attack):
     def propose(self, target: Target) -> Tensor:
         flows = target.decoys[: self.decoys]
         scaler = Scaler(flows)
-        decoys = scaler(tensor(flows.x))
+        decoys: Tensor = scaler(tensor(flows.x))
 
         def distance(delta: Tensor, rows: Tensor) -> Tensor:
             scaled: Tensor = scaler(target.threat.inputs(delta, rows).float())

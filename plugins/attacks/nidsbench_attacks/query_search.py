@@ -1,11 +1,12 @@
 import torch
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor
 
 from nidsbench import Attack
 from nidsbench.threats import Target, Threat
 from nidsbench_attacks.best import Best
 
+_NEVER_GIVEN_UP = 16
 _BATCH = 8000
 """Candidates scored in one call: enough to hide the call's overhead, few enough for the cache."""
 
@@ -20,21 +21,30 @@ class QuerySearch(Attack):
     citation = "After Andriushchenko et al., Square Attack. ECCV 2020"
     needs = "scores"
 
-    queries: PositiveInt = 1000
+    queries: PositiveInt = 4000
     """The most for any one flow."""
+    halvings: NonNegativeInt = 4
+    """How often the flows furthest from passing are given up: at 1/2, 1/4, ... of `queries`."""
+    surrogate_queries: PositiveInt = 250
+    """For every flow, against a surrogate or a random detector, where no flow is ever done."""
 
     def propose(self, target: Target) -> Tensor:
         threat, best = target.threat, Best(target)
+        budget = self.queries if target.exact else min(self.queries, self.surrogate_queries)
+        stages = [budget >> n for n in range(self.halvings * target.exact, -1, -1)]
         flows, spent = torch.arange(threat.shape[0]), 0
-        while len(flows) and spent < self.queries:
-            # Small rounds first: most flows of a weak detector pass within a few queries.
-            tries = min(4 + spent // 4, max(self.queries // 25, 4), self.queries - spent)
-            for rows in flows.repeat(tries).split(_BATCH):
-                candidates = _candidates(threat, best, rows, explore=spent < self.queries // 20)
-                best.offer(candidates, target.margin(candidates, rows), rows)
-            spent += tries
-            if target.exact:
-                flows = flows[best.value[flows] > 0]
+        for stage in stages:
+            while len(flows) and spent < stage:
+                # Small rounds first: most flows of a weak detector pass within a few queries.
+                tries = min(4 + spent // 8, stage - spent)
+                for rows in flows.repeat(tries).split(_BATCH):
+                    candidates = _candidates(threat, best, rows)
+                    best.offer(candidates, target.margin(candidates, rows), rows)
+                spent += tries
+                if target.exact:
+                    flows = flows[best.value[flows] > 0]
+            kept = max(len(flows) // 2, _NEVER_GIVEN_UP)
+            flows = flows[best.value[flows].argsort(stable=True)[:kept]]
         return best.delta
 
 
@@ -42,7 +52,7 @@ def _chance(probability: float | Tensor, *shape: int) -> Tensor:
     return torch.rand(shape) < probability
 
 
-def _candidates(threat: Threat, best: Best, rows: Tensor, explore: bool) -> Tensor:
+def _candidates(threat: Threat, best: Best, rows: Tensor) -> Tensor:
     count, knobs = len(rows), threat.shape[1]
     lower, upper = threat.lower[rows], threat.upper[rows]
     span = upper - lower
@@ -62,4 +72,4 @@ def _candidates(threat: Threat, best: Best, rows: Tensor, explore: bool) -> Tens
     changed[torch.arange(count), torch.randint(knobs, (count,))] = True
     mutated = mutation.where(changed, parent)
 
-    return threat.project(fresh.where(_chance(0.7 if explore else 0.25, count, 1), mutated), rows)
+    return threat.project(fresh.where(_chance(0.3, count, 1), mutated), rows)

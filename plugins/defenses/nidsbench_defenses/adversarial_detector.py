@@ -22,7 +22,7 @@ class _Guard(NeuralDetector):
 
 
 class _Guarded(Wrapper):
-    """Scores the larger of the detector's and the guard's scores, on a scale set by benign flows."""
+    """Scores the larger of the detector's and the guard's scores, scaled by benign flows."""
 
     settings: "AdversarialDetector"
 

@@ -24,7 +24,7 @@ class _Randomised(Wrapper):
 
 
 class DefensiveDropout(Defense):
-    """Leaves a network's dropout on when it scores, so that no two queries meet the same network."""
+    """Leaves a network's dropout on when it scores, so that each query meets another network."""
 
     citation = (
         "Wang et al., Defensive Dropout for Hardening Deep Neural Networks under Adversarial "

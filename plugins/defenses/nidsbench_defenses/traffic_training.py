@@ -45,7 +45,7 @@ class _TrainedOnEdits(Wrapper):
             delta = threat.random()
         else:
             target = Target(Model(detector, 0.0), threat, flows, exact=False)
-            delta = QuerySearch(queries=self.settings.queries).propose(target)
+            delta = QuerySearch(surrogate_queries=self.settings.queries).propose(target)
         return replace(threat.apply(delta), families=flows.families)
 
 

@@ -25,7 +25,7 @@ _KNOBS_SHOWN = 8
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Perturbed flows within the budget, how far each knob was turned, and figures on the attack."""
+    """Flows perturbed within the budget, how far each knob was turned, and the attack's figures."""
 
     flows: Flows
     knobs: tuple[str, ...]
@@ -100,7 +100,9 @@ def adaptive(split: Split, model: Trained, attack: Attack, setting: Setting) -> 
     if not attacked.any():
         return _outcome(split, model, model.flagged[victims], setting)
     flows = split.test[victims[attacked]]
-    examples = _attack(split, flows, model, attack, setting, exact=True)
+    examples = _attack(
+        split, flows, model, attack, setting, exact=not model.detector.traits().random
+    )
     if attack.needs == "gradients":
         threat = threat_on(flows, split, setting)
         examples.metrics["zero_gradient_share"] = _zero_gradient_share(model, threat)

@@ -32,7 +32,7 @@ class AttackPlanner:
         self._ground_elsewhere = cache(
             lambda ground, view: replace(ground, source=self._surrogate_source, view=view)
         )
-        self._standard = cache(lambda name: resolve("attack", name))
+        self._named = cache(resolve)
 
     def transfer(self, subject: Subject) -> None:
         """Replaying is cheap, so every attack runs under both threat models at every budget."""
@@ -59,11 +59,15 @@ class AttackPlanner:
 
     def _standard_attacks(self, subject: Subject, setting: Setting) -> None:
         lists = STANDARD_ATTACKS[setting.threat]
-        adapted = [self._adaptive(subject, self._standard(n), setting) for n in lists["adaptive"]]
+        adapted = [
+            self._adaptive(subject, self._named("attack", n), setting) for n in lists["adaptive"]
+        ]
         if setting.goal != "evade":
             return
         names = lists.get("transfer", ())
-        transferred = [self._transfer(subject, self._standard(n), setting, None) for n in names]
+        transferred = [
+            self._transfer(subject, self._named("attack", n), setting, None) for n in names
+        ]
         parts = [[task for task in tasks if task] for tasks in (transferred, adapted)]
         cell = _cell(subject, "adaptive", WORST_CASE, setting)
         key = [task.key for tasks in parts for task in tasks]
@@ -75,7 +79,7 @@ class AttackPlanner:
             threats = config.threats or ["traffic"]
             budgets = config.budgets or dict.fromkeys(budget for _, budget in pairs)
             pairs = [(threat, budget) for threat in threats for budget in budgets]
-        # `feature` stands in where traffic edits cannot be expressed, and some attacks have no other.
+        # `feature` stands in where traffic edits do not apply; some attacks need it.
         if not config.threats and (config.attacks or _obstacle(subject, "traffic")):
             pairs += [("feature", budget) for threat, budget in pairs if threat == "traffic"]
         return self._settings(list(dict.fromkeys(pairs)))
@@ -134,11 +138,12 @@ class AttackPlanner:
     def _surrogate(self, subject: Subject, other: Source | None) -> Task:
         ground = subject.ground
         code, detector, columns = source_hash(surrogates.Surrogate), None, None
-        if subject.traits.input == "packets":
-            named = resolve("detector", PACKET_SURROGATE)
+        packets = subject.traits.input == "packets"
+        if name := PACKET_SURROGATE if packets else ground.protocol.surrogate:
+            named = self._named("detector", name)
             code, detector = named.key, named.plugin
         if other and other.name != ground.source.name:
-            if detector:
+            if packets:
                 raise NotApplicable("a surrogate from another dataset reads flows, not packets")
             ground, columns = self._borrowed(ground, other)
         return Task(

@@ -13,7 +13,7 @@ from nidsbench.protocol.model import Entry
 from nidsbench.protocol.rules import TRACKS, Profile, Protocol
 from nidsbench.protocol.tracks.clean import clean
 from nidsbench.protocol.tracks.cross_dataset import cross_dataset
-from nidsbench.protocol.tracks.latency import latency
+from nidsbench.protocol.tracks.latency import compile_model, latency
 from nidsbench.runner.config import Config
 from nidsbench.runner.planning.attacks import AttackPlanner
 from nidsbench.runner.planning.plan import Ground, Plan, Subject
@@ -24,18 +24,18 @@ from nidsbench.store.result import Cell
 
 class Planner:
     def __init__(
-        self, config: Config, selection: Selection, protocol: Protocol, profile: Profile
+        self, plan: Plan, config: Config, selection: Selection, protocol: Protocol, profile: Profile
     ) -> None:
         self._config, self._selection = config, selection
         self._protocol, self._profile = protocol, profile
-        self._plan = Plan()
+        self._plan = plan
         self._attacks = AttackPlanner(self._plan, config, selection)
         self._sources = {source.name: source for source in selection.sources}
         self._ground = cache(
             lambda name, view, seed: Ground(self._sources[name], view, seed, protocol, profile)
         )
 
-    def plan(self) -> Plan:
+    def add_tasks(self) -> None:
         config, plan = self._config, self._plan
         tracks = config.tracks or TRACKS
         for name, message in self._selection.unreadable.items():
@@ -52,7 +52,6 @@ class Planner:
             for result in plan.decided.values():
                 if result.cell.detector is None:
                     raise InputError(f"{result.cell.dataset}: {result.message}")
-        return plan
 
     def _within(self, ground: Ground, tracks: list[str] | tuple[str, ...]) -> None:
         for subject in self._subjects(ground, "clean"):
@@ -63,8 +62,12 @@ class Planner:
             if "adaptive" in tracks:
                 self._attacks.adaptive(subject)
             if "latency" in tracks:
-                cell = replace(subject.cell, track="latency", hardware=describe_hardware())
-                self._plan.want(replace(subject.measure(latency, cell), alone=True))
+                self._latency(subject)
+
+    def _latency(self, subject: Subject) -> None:
+        cell = replace(subject.cell, track="latency", hardware=describe_hardware())
+        fast = replace(subject.measure(compile_model, subject.cell), stored=False)
+        self._plan.want(replace(subject.measure(latency, cell, fast), alone=True))
 
     def _across(self, source: Source, seed: int) -> None:
         views = [view for view in self._config.views or TRANSFER_VIEWS if view in TRANSFER_VIEWS]

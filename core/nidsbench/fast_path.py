@@ -1,0 +1,140 @@
+"""Scoring single flows through ONNX Runtime, where torch and scikit-learn are mostly overhead.
+
+Any detector with `forward`, and any `EstimatorDetector`, is tried. The result is used only if it
+agrees with the detector itself.
+"""
+
+import io
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import torch
+from torch import Tensor, nn
+
+from nidsbench.data.flows import Flows, Input
+from nidsbench.estimators import EstimatorDetector
+from nidsbench.plugins.defense import Wrapper
+from nidsbench.plugins.detector import Detector
+from nidsbench.protocol.model import Model
+from nidsbench.toolkit.scaling import tensor
+
+_CHECKED_FLOWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class FastPath:
+    """ONNX graphs run in turn on one flow. The last value that they give, times `sign` plus
+    `offset`, is the score."""
+
+    graphs: tuple[bytes, ...]
+    input: Input
+    threshold: float = 0.0
+    sign: float = 1.0
+    offset: float = 0.0
+
+    @cached_property
+    def _sessions(self) -> list[tuple[Any, list[str]]]:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        sessions = [onnxruntime.InferenceSession(graph, options) for graph in self.graphs]
+        return [(session, [session.get_outputs()[-1].name]) for session in sessions]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_sessions"}
+
+    def score(self, flow: Flows) -> float:
+        values = flow.inputs(self.input).astype(np.float32)
+        for session, outputs in self._sessions:
+            (values,) = session.run(outputs, {"x": values})
+        return float(values.item(-1)) * self.sign + self.offset
+
+
+def fast_path(model: Model, flows: Flows) -> FastPath | None:
+    """The model's fast path, or None if it has none that decides as it does on these flows.
+
+    They are checked on a sample, and on those whose scores are nearest the threshold.
+    """
+    scores = model.scores(flows)
+    nearest = np.argsort(np.abs(scores - model.threshold), kind="stable")
+    rows = np.union1d(nearest[:_CHECKED_FLOWS], np.arange(len(flows))[:_CHECKED_FLOWS])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if not (path := _export(model.detector, flows[:1].unlabelled())):
+                return None
+        fast = np.array([path.score(flows[row : row + 1]) for row in rows])
+    except Exception:  # an operator or estimator that ONNX lacks
+        return None
+    flagged = scores[rows] > model.threshold
+    # The threshold is itself a score, which rounding may put a hair higher in ONNX.
+    threshold = float(fast[~flagged].max(initial=model.threshold))
+    close = np.allclose(fast, scores[rows], rtol=1e-3, atol=1e-3 * scores[rows].std())
+    agrees = close and np.array_equal(fast > threshold, flagged)
+    return replace(path, threshold=threshold) if agrees else None
+
+
+def _export(detector: Detector, flow: Flows) -> FastPath | None:
+    while isinstance(detector, Wrapper) and type(detector).score is Wrapper.score:
+        detector = detector.inner
+    traits = detector.traits()
+    example = tensor(flow.inputs(traits.input))
+    if traits.random:
+        return None
+    if traits.gradients:
+        return FastPath((_trace(detector.forward, example),), traits.input)
+    if isinstance(detector, EstimatorDetector):
+        return _convert(detector, flow, example)
+    return None
+
+
+def _trace(function: Any, example: Tensor) -> bytes:
+    class Traced(nn.Module):
+        def forward(self, x: Tensor) -> Any:
+            return function(x)
+
+    graph: Any = io.BytesIO()
+    # The tracing exporter takes milliseconds; the newer one takes seconds for each model.
+    with torch.no_grad(), _without_native_output():
+        torch.onnx.export(Traced(), (example,), graph, input_names=["x"], dynamo=False)
+    return bytes(graph.getvalue())
+
+
+@contextmanager
+def _without_native_output() -> Iterator[None]:
+    """When the exporter fails, its C++ prints the whole graph, out of Python's reach."""
+    with os.fdopen(os.dup(1), "wb") as kept, Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(kept.fileno(), 1)
+
+
+def _convert(detector: EstimatorDetector, flow: Flows, example: Tensor) -> FastPath:
+    from skl2onnx import convert_sklearn
+    from skl2onnx.common.data_types import FloatTensorType
+
+    estimator, options = detector.estimator, {}
+    if detector.supervised:
+        options["zipmap"] = False
+        if hasattr(estimator, "decision_function"):
+            options["raw_scores"] = True
+    converted = convert_sklearn(
+        estimator,
+        initial_types=[("x", FloatTensorType(detector.prepare(flow).shape))],
+        options={id(estimator): options},
+        target_opset={"": 18, "ai.onnx.ml": 3},
+    )
+    scaling = (_trace(detector.scaler, example),) if detector.scaled else ()
+    path = FastPath((*scaling, converted.SerializeToString()), "flows")
+    if detector.supervised:
+        return path
+    # An outlier detector converts to its decision function, which is shifted and the other way up.
+    return replace(path, sign=-1.0, offset=-float(np.squeeze(estimator.offset_)))
