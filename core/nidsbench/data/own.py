@@ -81,7 +81,10 @@ def save_frame(frame: Any) -> Path:
     # Parquet has no column of mixed types, and the reader finds numbers in text.
     mixed = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
     path = folder / "dataframe.parquet"
-    frame.astype(dict.fromkeys(mixed, "string")).to_parquet(path, index=False)
+    try:
+        frame.astype(dict.fromkeys(mixed, "string")).to_parquet(path, index=False)
+    except (ValueError, TypeError, NotImplementedError) as error:
+        raise InputError(f"the DataFrame cannot be used: {error}") from error
     return path
 
 

@@ -114,7 +114,7 @@ def locate(
     if hasattr(choice, "to_parquet"):
         return _own(own.save_frame(choice), data, options)
     if not isinstance(choice, str | os.PathLike) or not str(choice).strip():
-        raise InputError(f"a dataset is a name, a path or a pandas DataFrame, not {choice!r:.60}")
+        raise InputError("a dataset is a name, a path or a pandas DataFrame")
     try:
         for path in (Path(choice).expanduser(), data / choice):
             if path.exists():

@@ -117,10 +117,12 @@ def _header(
         for position, row in enumerate(rows[: MAX_TITLE_LINES + 1])
         if 2 * sum(bool(cell.strip()) for cell in row) > width
     ]
+    numbered = 0
     for position, row in full:
         if is_header(row):
             return row, position + 1
-        if len(row) == width and 2 * sum(is_number(cell, ".,") for cell in row) > width:
+        numbered += len(row) == width and any(is_number(cell, ".,") for cell in row)
+        if numbered > 2:  # a title may hold a number or two, but this is the data
             break
     position, row = next(((p, row) for p, row in full if len(row) == width), (0, []))
     if row == [str(number) for number in range(width)]:  # as pandas writes a headerless table
