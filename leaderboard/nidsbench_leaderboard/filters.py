@@ -15,13 +15,25 @@ def choose(
     *,
     width: int = 160,
     hide_single: bool = False,
+    kept: bool = False,
     help: str | None = None,
 ) -> str:
-    """One of the options, by default the first. Its URL parameter is the label's first word."""
+    """One of the options, by default the first. Its URL parameter is the label's first word.
+
+    kept: whether the choice follows the visitor from page to page.
+    """
     if hide_single and len(options) == 1:
         return options[0]
     key = label.split()[0].lower()
-    return st.selectbox(label, options, key=key, bind="query-params", width=width, help=help)
+    return st.selectbox(
+        label,
+        options,
+        key=key,
+        bind="query-params",
+        persist_state="session" if kept else None,
+        width=width,
+        help=help,
+    )
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,11 @@ class Scope:
     @property
     def rows(self) -> pd.DataFrame:
         return self.board.within(self.dataset, self.view)
+
+
+def in_order(ranking: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """The table's rows for the entries of a ranking, best first."""
+    return ranking[["name"]].merge(table.astype({"name": "str"}))
 
 
 def choose_training() -> str:

@@ -8,11 +8,30 @@ import streamlit as st
 from nidsbench import folders
 from nidsbench.errors import InputError
 from nidsbench_leaderboard import filters, snapshot
-from nidsbench_leaderboard.screens import ranking
+from nidsbench_leaderboard.screens import (
+    cross_dataset,
+    dataset,
+    detector,
+    ranking,
+    robustness,
+    trade_offs,
+)
 
-PAGES = {"Ranking": ranking.show}
+PAGES = {
+    "Ranking": ranking.show,
+    "Robustness": robustness.show,
+    "Cross-dataset": cross_dataset.show,
+    "Trade-offs": trade_offs.show,
+    "Detector": detector.show,
+    "Dataset": dataset.show,
+}
 
-_STYLE = "<style>.stMainBlockContainer {padding: 4rem 2rem 3rem; max-width: 1500px}</style>"
+_STYLE = """<style>
+.stMainBlockContainer {padding: 3.5rem 1.5rem 3rem; max-width: 1600px}
+h2 {font-size: 1.8rem !important; padding: 0.3rem 0 !important}
+h3 {font-size: 1.3rem !important; padding-bottom: 0 !important}
+[class*="st-key-name-"] [data-testid="stText"] span {font-size: 1.15rem; font-weight: 600}
+</style>"""
 
 
 def show(db: Path | None) -> None:
@@ -33,7 +52,12 @@ def show(db: Path | None) -> None:
             st.header(page.title, anchor=False)
             if st.session_state["stamp"] != snapshot.stamp(db):
                 st.button("Load new results", on_click=partial(st.session_state.pop, "results"))
-            profile = filters.choose("Profile", results.profiles, width=130, hide_single=True)
+            profile = filters.choose("Profile", results.profiles, hide_single=True, kept=True)
+        if results.reference:
+            st.info(
+                "These are nidsbench's reference results, measured on samples of the datasets. "
+                "`nidsbench run --all` gives you your own."
+            )
         PAGES[page.title](results.board(profile))
     except InputError as error:
         st.error("The results cannot be read.")

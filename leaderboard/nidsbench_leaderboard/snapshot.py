@@ -1,13 +1,19 @@
 """Reading the database once for each state that it is in, for every visitor."""
 
+import atexit
+import shutil
+import tempfile
 from functools import cache, lru_cache
 from pathlib import Path
 
 from nidsbench import folders
 from nidsbench.protocol.rules import PROTOCOL
 from nidsbench.reports.board import Board
+from nidsbench.sharing.importing import import_bundle
 from nidsbench.store.selection import current, latest_profile
 from nidsbench.store.store import Store
+
+REFERENCE = Path(__file__).with_name("reference.json.gz")
 
 
 class Snapshot:
@@ -23,10 +29,12 @@ class Snapshot:
 
 
 def latest(db: Path | None) -> Snapshot | None:
-    """The results as they are now, or None if there are none."""
+    """The results as they are now. Having none, the default database gives way to the reference."""
     path = db or folders.database_file()
     snapshot = _read(path, stamp(db)) if stamp(db) else None
-    return snapshot if snapshot and snapshot.profiles else None
+    if snapshot and snapshot.profiles:
+        return snapshot
+    return _reference(REFERENCE) if db is None and REFERENCE.is_file() else None
 
 
 def stamp(db: Path | None) -> tuple[int, int] | None:
@@ -39,3 +47,12 @@ def stamp(db: Path | None) -> tuple[int, int] | None:
 @lru_cache(maxsize=1)
 def _read(path: Path, stamp: object) -> Snapshot:
     return Snapshot(Store(path))
+
+
+@cache
+def _reference(bundle: Path) -> Snapshot:
+    """In a database of its own, so that it never mixes with what the user measures later."""
+    folder = tempfile.mkdtemp(prefix="nidsbench-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    import_bundle(bundle, db := Path(folder, "reference.db"))
+    return Snapshot(Store(db), reference=True)

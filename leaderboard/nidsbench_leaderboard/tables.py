@@ -14,6 +14,13 @@ _ROW_PIXELS = 32
 _MOST_ROWS = 40
 
 
+def section(title: str, explanation: str = "") -> None:
+    """Both are Markdown, so neither may hold a name from the database."""
+    st.subheader(title, anchor=False)
+    if explanation:
+        st.caption(explanation)
+
+
 def show_table(table: pd.DataFrame, name: str, *, link: dict[str, str] | None = None) -> None:
     """name: of the download. link: if given, rows open their detector's page with these filters."""
     shown = table.assign(**{c: table[c] * 100 for c in table.columns if term(c).percent})

@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from nidsbench.cli import cache, data, leaderboard, plugins, reproduce, results, run
+from nidsbench.cli import (
+    cache,
+    contributing,
+    data,
+    leaderboard,
+    plugins,
+    reproduce,
+    results,
+    run,
+    sharing,
+)
 from nidsbench.errors import InputError, PluginError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -15,6 +25,12 @@ app.command()(results.results)
 app.command()(leaderboard.leaderboard)
 app.command("list")(plugins.list_plugins)
 app.command()(reproduce.reproduce)
+app.command(rich_help_panel="Sharing results")(sharing.export)
+app.command("import", rich_help_panel="Sharing results")(sharing.import_)
+app.command(rich_help_panel="Sharing results")(sharing.verify)
+app.command(rich_help_panel="Sharing results")(sharing.report)
+app.command(rich_help_panel="Writing a plugin")(contributing.new)
+app.command(rich_help_panel="Writing a plugin")(contributing.check)
 app.add_typer(data.app, name="data")
 app.add_typer(cache.app, name="cache")
 

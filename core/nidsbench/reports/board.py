@@ -14,6 +14,7 @@ RANKED_COLUMNS = [
     *("cross_auroc", "cross_detection_rate", "cross_fpr", "p99_ms", "flags"),
 ]
 UNRANKED_COLUMNS = ["name", "kind", "clean", "fpr", "auroc", "p99_ms", "note"]
+_FIGURES = ["detection_rate", "fpr"]
 
 
 def entry_names(rows: pd.DataFrame) -> pd.Series:
@@ -29,7 +30,10 @@ class Board:
     """`selection.current` rows, each with its entry's `name`. A dataset of None means overall."""
 
     def __init__(self, store: Store, rows: pd.DataFrame) -> None:
-        self.store, self.rows = store, rows.assign(name=entry_names(rows))
+        self.store = store
+        self.rows = rows.reindex(columns=rows.columns.union(_FIGURES)).assign(
+            name=entry_names(rows)
+        )
         self.ok = self.rows[self.rows["status"] == "ok"]
         self.ranking, self.within = cache(self._ranking), cache(self._within)
         self.headline = cache(lambda view: headline_datasets(self.ok, view))
@@ -49,6 +53,11 @@ class Board:
         described = self.store.descriptions("entry")
         held = self.rows.dropna(subset="name").drop_duplicates("name").sort_values("name")
         return {name: described.get(key, {}) for name, key in held[["name", "entry"]].values}
+
+    def plugins(self, name: str) -> list[dict[str, Any]]:
+        """The descriptions of an entry's detector and defenses."""
+        about = self.entries[name]
+        return [about["detector"], *about["defenses"]] if about else []
 
     @cached_property
     def views(self) -> dict[str, list[str]]:
@@ -143,6 +152,6 @@ def picks(ranking: pd.DataFrame) -> dict[str, pd.Series]:
     }
     if len(quick) and quick.index[0] != sound.index[0]:
         needs[f"Most robust within {LATENCY_BUDGET_MS:g} ms"] = quick
-    elif len(close := close.dropna(subset="p99_ms")) > 1:
+    elif len(close := close.dropna(subset="p99_ms")) and close["p99_ms"].idxmin() != sound.index[0]:
         needs["Fastest of those tied for first"] = close.sort_values("p99_ms")
     return {need: table.iloc[0] for need, table in needs.items() if len(table)}

@@ -27,6 +27,7 @@ _RECALIBRATED = "after the score and the threshold are refitted on the other net
 
 _TERMS = {
     "place": Term("#", "≈ marks a tie: the interval overlaps that of the entry above."),
+    "rank": Term("#", decimals=0),
     "name": Term("Detector", "A detector, then + and each of its defenses."),
     "kind": Term("Training", "Supervised detectors learn from attacks; benign-only ones see none."),
     "robust": _rate(
@@ -75,16 +76,23 @@ _TERMS = {
         f"defenses included. The budget is {LATENCY_BUDGET_MS:g} ms.",
         2,
     ),
+    "p50_ms": Term("p50 ms", "The median time to score a single flow.", 2),
+    "flows_per_second": Term("Flows/s", "Throughput when flows are scored in batches.", 0),
+    "induced_fpr": _rate("Induced FPR", "The share of benign flows that an attack gets flagged."),
     "flags": Term(
         "Flags",
         "Slow: over the latency budget. Suspect: the attacks may have failed rather than the "
         "detector held. FPR: a dataset counts as zero. Imported: not measured on this machine.",
     ),
     "note": Term("Why it is not ranked"),
-    "pareto": Term("Pareto front", "No other entry is at least as good on both axes."),
+    "pareto": Term(
+        "Front", "On the Pareto front: no other entry is at least as good on both axes."
+    ),
     "share": _rate("Used by", "The share of the evading flows whose edit turned this knob."),
     "median": Term("Median", "How far the knob was turned in those edits, in its own unit.", 1),
     "flows": Term("Flows", decimals=0),
+    "flagged": Term("Flagged", decimals=0),
+    "passed": Term("Passed", decimals=0),
     "results": Term("Results", decimals=0),
 }
 

@@ -6,7 +6,7 @@ import streamlit as st
 from nidsbench.reports.board import RANKED_COLUMNS, UNRANKED_COLUMNS, Board, caveats, picks
 from nidsbench.reports.glossary import term
 from nidsbench_leaderboard.filters import choose_scope
-from nidsbench_leaderboard.tables import show_table
+from nidsbench_leaderboard.tables import section, show_table
 
 
 def show(board: Board) -> None:
@@ -20,7 +20,7 @@ def show(board: Board) -> None:
         for column, (need, entry) in zip(
             st.columns(len(chosen), border=True), chosen.items(), strict=True
         ):
-            with column.container(gap=None):
+            with column.container(gap=None, key=f"name-{need}"):
                 st.caption(need)
                 st.text(entry["name"])
                 st.caption(_figures(entry))
@@ -33,13 +33,20 @@ def show(board: Board) -> None:
         if found := caveats(table):
             st.text("\n".join(found))
     if not ranked.all():
-        st.subheader("Not ranked", anchor=False)
-        st.caption("An entry is ranked once it has a worst case on every dataset of this table.")
+        section(
+            "Not ranked",
+            "An entry is ranked once it has a worst case on every dataset of this table.",
+        )
         show_table(table.loc[~ranked, UNRANKED_COLUMNS], "not-ranked", link=link)
 
 
 def _figures(entry: pd.Series) -> str:
-    forms = {"robust": "robust", "fpr": "FPR", "cross_auroc": "cross AUROC", "p99_ms": "ms"}
+    forms = {
+        "robust": "robust",
+        "fpr": "FPR",
+        "cross_auroc": "cross\N{NO-BREAK SPACE}AUROC",
+        "p99_ms": "ms",
+    }
     known = entry[list(forms)].dropna()
-    figures = [f"{term(str(k)).text(v)} {forms[str(k)]}" for k, v in known.items()]
+    figures = [f"{term(str(k)).text(v)}\N{NO-BREAK SPACE}{forms[str(k)]}" for k, v in known.items()]
     return " · ".join(figures) + (" · :orange[suspect]" if entry["suspect"] else "")

@@ -1,0 +1,132 @@
+"""`nidsbench export`, `import`, `verify` and `report`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from nidsbench import folders
+from nidsbench.cli.options import Database, DataFolder, Jobs
+from nidsbench.errors import InputError
+
+TOLERANCE = 0.01
+
+BundleFile = Annotated[Path, typer.Argument(help="A bundle: NAME.json or NAME.json.gz.")]
+Profile = Annotated[
+    Literal["quick", "standard"] | None, typer.Option(help="Default: the one last run.")
+]
+Datasets = Annotated[list[str] | None, typer.Option("--dataset", help="Only these. Repeatable.")]
+Detectors = Annotated[list[str] | None, typer.Option("--detector", help="Only these. Repeatable.")]
+
+
+def _require_ending(file: Path, *endings: str) -> None:
+    """A slip of the hand must not write over a database or a dataset."""
+    if not file.name.lower().endswith(endings):
+        raise InputError(f"the name of the file to write must end in {' or '.join(endings)}")
+
+
+def _say(message: str) -> None:
+    from nidsbench.console import plain_console
+    from nidsbench.reports.formats import cell_text
+
+    plain_console(stderr=True).print(cell_text(message))
+
+
+def export(
+    file: BundleFile,
+    db: Database = None,
+    profile: Profile = None,
+    datasets: Datasets = None,
+    detectors: Detectors = None,
+    compact: Annotated[
+        bool, typer.Option("--compact", help="Round, and leave out what no page shows.")
+    ] = False,
+) -> None:
+    """Write your results to a bundle that others can import and verify."""
+    from nidsbench.sharing import exporting
+    from nidsbench.store.store import Store
+
+    _require_ending(file, ".json", ".json.gz")
+    rows = exporting.export(
+        Store(db or folders.database_file()),
+        file,
+        profile=profile,
+        datasets=datasets or (),
+        detectors=detectors or (),
+        compact=compact,
+    )
+    _say(f"Wrote {len(rows):,} results on {', '.join(rows['dataset'].unique())} to {file}.")
+
+
+def import_(file: BundleFile, db: Database = None) -> None:
+    """Merge a bundle into your results, marked as imported."""
+    from nidsbench.sharing.importing import import_bundle
+    from nidsbench.store.selection import current
+    from nidsbench.store.store import Store
+
+    db = db or folders.database_file()
+    results, new = import_bundle(file, db)
+    profile, origin = results[0].cell.profile, results[0].origin
+    verb = "Imported" if new else "Nothing changed: it had already imported"
+    _say(f"{verb} {len(results):,} results of the {profile} profile into {db}.")
+    if hidden := len(results) - (current(Store(db).frame(), profile)["origin"] == origin).sum():
+        _say(
+            f"{hidden:,} of them are not shown: under their names, your own or newer results come "
+            "first. To see them all, import into another --db."
+        )
+
+
+def verify(
+    file: BundleFile,
+    data: DataFolder = None,
+    datasets: Datasets = None,
+    detectors: Detectors = None,
+    tolerance: Annotated[
+        float, typer.Option(min=0, max=1, help="The largest difference that counts as agreeing.")
+    ] = TOLERANCE,
+    jobs: Jobs = None,
+) -> None:
+    """Measure a bundle's results again, latency aside, and compare."""
+    import pandas as pd
+
+    from nidsbench.console import plain_console
+    from nidsbench.reports.terminal import terminal_table
+    from nidsbench.sharing import bundle
+    from nidsbench.sharing.exporting import narrowed
+
+    _, results = bundle.read(file)
+    rows = narrowed(pd.DataFrame(vars(r.cell) for r in results), datasets or (), detectors or ())
+    chosen = (results[row] for row in rows.index)
+    if not (claims := [r for r in chosen if r.status == "ok" and r.cell.track != "latency"]):
+        raise InputError("there is nothing to verify: only failures, skips and latencies")
+
+    from nidsbench.sharing.verifying import AGREES, Verifier
+
+    options = {name: value for name, value in (("data", data), ("jobs", jobs)) if value is not None}
+    table = Verifier(plain_console(stderr=True), **options).compare(claims, tolerance)
+    output, agreeing = plain_console(), table.loc[table["verdict"] == AGREES, "results"].sum()
+    output.print(terminal_table(table))
+    output.print(f"{agreeing:,} of {len(claims):,} results agree to within {tolerance:g}.")
+    raise typer.Exit(int(agreeing < len(claims)))
+
+
+def report(
+    file: Annotated[Path, typer.Argument(help="The HTML file to write.")] = Path("nidsbench.html"),
+    db: Database = None,
+    profile: Profile = None,
+) -> None:
+    """Write the results as one self-contained HTML page."""
+    from nidsbench.files import atomic
+    from nidsbench.reports.board import Board
+    from nidsbench.reports.html import render
+    from nidsbench.store.selection import current
+    from nidsbench.store.store import Store
+
+    _require_ending(file, ".html", ".htm")
+    store = Store(db or folders.database_file())
+    board = Board(store, current(store.frame(), profile))
+    if board.ok.empty:
+        raise InputError("there are no results to report. Run `nidsbench run --all`.")
+    with atomic(file) as partial:
+        partial.write_text(render(board), encoding="utf-8", errors="replace")
+    _say(f"Wrote {file}.")

@@ -1,0 +1,179 @@
+"""What a detector must do, and so also the detector that a defense returns."""
+
+from dataclasses import replace
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import torch
+from sklearn.metrics import roc_auc_score
+
+from nidsbench.arrays import Floats
+from nidsbench.conformance.sample import Sample
+from nidsbench.conformance.suite import UNSEEDED, Check, Suite, copied, require, same
+from nidsbench.data.flows import Flows
+from nidsbench.errors import NotApplicable
+from nidsbench.plugins.defense import Defense
+from nidsbench.plugins.detector import Detector
+from nidsbench.plugins.named import Named, resolve
+from nidsbench.protocol.model import Entry, checked_scores
+from nidsbench.runner.tasks import seed_everything
+
+_BACKWARDS = 0.4
+_ROUNDING = 2e-3
+_TO_DEFEND = ("dnn:epochs=10", "xgboost", "autoencoder:epochs=10", "packet-gru:epochs=10")
+
+
+class DetectorSuite(Suite):
+    def __init__(self, detector: Detector, sample: Sample) -> None:
+        self._entry, self._sample = Entry(Named("checked", detector)), sample
+        self._test = sample.test.unlabelled()
+
+    def essentials(self) -> list[Check]:
+        return [self.fits, self.gives_one_finite_score_a_flow]
+
+    def others(self) -> list[Check]:
+        return [
+            self.scores_attacks_higher,
+            self.leaves_its_input_alone,
+            self.scores_a_flow_the_same_each_time,
+            self.scores_a_flow_the_same_in_any_batch,
+            self.follows_the_seed,
+            self.stays_finite_on_extreme_flows,
+            self.survives_pickling,
+            self.has_the_gradients_that_it_declares,
+            self.calibrates_a_copy,
+        ]
+
+    def _fit(self) -> tuple[Detector, bool]:
+        """A fitted detector, and whether its training flows are as they were."""
+        seed_everything(0)
+        detector = self._entry.build()
+        detector.check(self._test.schema)
+        if detector.traits().input == "packets" and self._test.packets is None:
+            raise NotApplicable("the detector reads packets, and the dataset has none")
+        parts = (self._sample.train, self._sample.validation)
+        shown = [flows[~flows.y | detector.traits().supervised] for flows in parts]
+        given = [copied(flows) for flows in shown]
+        detector.fit(*given)
+        return detector, all(map(same, shown, given))
+
+    def _score(self, flows: Flows, detector: Detector | None = None, seed: int = 0) -> Floats:
+        seed_everything(seed)
+        return checked_scores(detector or self._detector, copied(flows))
+
+    def _as_before(self, scores: Any, rows: Any = slice(None)) -> bool:
+        """Equal but for rounding, which is judged against the scores' spread."""
+        spread = np.ptp(np.percentile(self._scores, [10, 90]))
+        return np.allclose(scores, self._scores[rows], rtol=1e-4, atol=_ROUNDING * spread)
+
+    def _unless_random(self) -> None:
+        if self._detector.traits().random:
+            raise NotApplicable("the detector declares `random = True`")
+
+    def fits(self) -> None:
+        self._detector, self._fit_left_input = self._fit()
+
+    def gives_one_finite_score_a_flow(self) -> None:
+        self._scores = self._score(self._test)
+        self._score(self._test[:1])
+
+    def scores_attacks_higher(self) -> None:
+        require(np.ptp(self._scores) > 0, "every flow gets the same score, so none is ever flagged")
+        auroc = roc_auc_score(self._sample.test.y, self._scores)
+        require(
+            auroc > _BACKWARDS,
+            f"the scores are the wrong way round: AUROC is {auroc:.2f} on obvious attacks. "
+            "Higher must mean more malicious; negate them",
+        )
+
+    def leaves_its_input_alone(self) -> None:
+        advice = "changed its input, which the harness uses again. Work on `flows.x`, a copy"
+        require(self._fit_left_input, f"fit() {advice}")
+        self._detector.score(given := copied(self._test))
+        require(same(given, self._test), f"score() {advice}")
+
+    def scores_a_flow_the_same_each_time(self) -> None:
+        self._unless_random()
+        require(
+            self._as_before(self._score(self._test, seed=1)),
+            "two calls gave different scores. Fix the noise in fit(), and put a network in eval "
+            "mode; or declare `random = True`, so that attacks average over it",
+        )
+
+    def scores_a_flow_the_same_in_any_batch(self) -> None:
+        self._unless_random()
+        order = np.argsort(self._scores)
+        batches = [order[:1], order[-1:], order[: len(order) // 2], order[::-1].copy()]
+        require(
+            all(self._as_before(self._score(self._test[rows]), rows) for rows in batches),
+            "a flow's score depends on the batch that it comes in. Learn scaling and other "
+            "statistics in fit(), never from the flows being scored",
+        )
+
+    def follows_the_seed(self) -> None:
+        require(self._as_before(self._score(self._test, self._fit()[0])), UNSEEDED)
+
+    def stays_finite_on_extreme_flows(self) -> None:
+        flows = self._test[:8]
+        continuous = np.array([column.continuous for column in flows.schema.columns])
+        for factor in (0, 1000):
+            self._score(replace(flows, values=flows.values * np.where(continuous, factor, 1)))
+
+    def survives_pickling(self) -> None:
+        restored = cloudpickle.loads(cloudpickle.dumps(self._detector))
+        require(
+            self._as_before(self._score(self._test, restored)),
+            "the scores differ after pickling, which is how a model travels between workers",
+        )
+
+    def has_the_gradients_that_it_declares(self) -> None:
+        traits = self._detector.traits()
+        if not traits.gradients:
+            raise NotApplicable("the detector declares none")
+        inputs = torch.from_numpy(self._test.inputs(traits.input)).requires_grad_()
+        scores = self._detector.forward(inputs)
+        require(scores.shape == (len(inputs),), f"forward() returned shape {tuple(scores.shape)}")
+        require(
+            traits.random or self._as_before(scores.detach().numpy()),
+            "forward() and score() disagree, so gradient attacks would aim at another model",
+        )
+        require(scores.requires_grad, "forward() is detached from its input")
+        (gradient,) = torch.autograd.grad(scores.sum(), inputs, materialize_grads=True)
+        require(
+            gradient.isfinite().all() and gradient.any(),
+            "the gradient is NaN, or zero everywhere. Pass it through rounding and other steps "
+            "with `toolkit.straight_through`",
+        )
+
+    def calibrates_a_copy(self) -> None:
+        before = self._score(self._test)
+        calibrated = self._detector.calibrate(self._sample.validation.benign)
+        require(isinstance(calibrated, Detector), "calibrate() must return a detector")
+        self._score(self._test, calibrated)
+        require(
+            np.allclose(self._score(self._test), before) or not self._as_before(before),
+            "calibrate() changed the detector itself, which is scored again. Change a copy",
+        )
+
+
+class DefenseSuite(DetectorSuite):
+    """Checks the defense on the first of a few built-in detectors that it accepts."""
+
+    def __init__(self, defense: Defense, sample: Sample) -> None:
+        super().__init__(resolve("detector", _TO_DEFEND[0]).plugin, sample)
+        self._defense = Named("defend()", defense)
+
+    def essentials(self) -> list[Check]:
+        return [self.returns_a_detector, *super().essentials()]
+
+    def returns_a_detector(self) -> None:
+        for name in _TO_DEFEND:
+            self._entry = Entry(resolve("detector", name), (self._defense,))
+            try:
+                self._entry.build().check(self._test.schema)
+            except NotApplicable:
+                if name == _TO_DEFEND[-1]:
+                    raise
+            else:
+                return

@@ -1,0 +1,44 @@
+"""The few flows that a plugin is tried on."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from nidsbench.data.flows import Flows
+from nidsbench.data.hashing import mix
+from nidsbench.data.sources import locate
+from nidsbench.errors import InputError
+from nidsbench.toolkit import Scaler, tensor
+
+DEFAULT_SAMPLE = "demo-office:flows=1500"
+
+_BENIGN, _ATTACKS = 600, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    train: Flows
+    validation: Flows
+    test: Flows
+
+
+@cache
+def sample(dataset: str, data: Path) -> Sample:
+    """Its attacks are those least like any benign flow, so that a weak detector still gets the
+    direction of its scores right."""
+    flows = locate(dataset, data).reading.flows.view("full")
+    flows = flows[np.argsort(mix(flows.ids))]
+    benign, attacks = flows.benign[:_BENIGN], flows.attacks[: 2 * _ATTACKS]
+    if min(len(benign), len(attacks)) < 50:
+        raise InputError(f"{dataset} has too few flows to check on: 50 of each class are needed")
+    scaler = Scaler(benign)
+    distance = torch.cdist(scaler(tensor(attacks.x)), scaler(tensor(benign.x))).amin(dim=1)
+    attacks = attacks[(distance >= distance.median()).numpy()]
+    flows = Flows.concatenate([benign, attacks])
+    part = np.arange(len(flows)) % 5
+    order = np.argsort(mix(flows.ids))
+    flows, part = flows[order], part[order]
+    return Sample(flows[part < 3], flows[part == 3], flows[part == 4])

@@ -1,0 +1,58 @@
+"""The results as one HTML page that loads nothing and runs nothing."""
+
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from nidsbench.protocol.ranking import ranked_threat
+from nidsbench.protocol.rules import HEADLINE_BUDGET
+from nidsbench.reports import summaries
+from nidsbench.reports.board import RANKED_COLUMNS, UNRANKED_COLUMNS, Board, caveats
+from nidsbench.reports.glossary import term
+from nidsbench.reports.redaction import public_findings, without_paths
+
+
+def render(board: Board) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_published
+    )
+    environment.globals.update(term=term, missing=pd.isna, findings=public_findings)
+    template = files("nidsbench.reports").joinpath("report.html.jinja").read_text("utf-8")
+    crossed = {
+        synthetic: summaries.cross_dataset_rows(board, None, synthetic)
+        for synthetic in (False, True)
+    }
+    return environment.from_string(template).render(
+        board=board,
+        version=version("nidsbench"),
+        first=board.rows.iloc[0],
+        sections=[_section(board, d, view) for view in board.views for d in board.scopes(view)],
+        crossed={
+            synthetic: summaries.cross_dataset_ranking(rows)
+            for synthetic, rows in crossed.items()
+            if len(rows)
+        },
+    )
+
+
+def _published(value: Any) -> Any:
+    return value if hasattr(value, "__html__") else without_paths(value)
+
+
+def _section(board: Board, dataset: str | None, view: str) -> dict[str, Any]:
+    ranking = board.ranking(dataset, view)
+    ranked = ranking["rank"].notna()
+    threat = ranked_threat(board.rows, dataset)
+    rates = summaries.by_attack(board.within(dataset, view), threat, HEADLINE_BUDGET)
+    heat = rates.pivot_table("detection_rate", "name", "attack", sort=False)
+    return {
+        "title": board.label(dataset) + ("" if view == "full" else f", {view} view"),
+        "basis": board.basis(dataset, view),
+        "ranked": ranking.loc[ranked, RANKED_COLUMNS].dropna(axis=1, how="all"),
+        "caveats": caveats(ranking),
+        "unranked": ranking.loc[~ranked, UNRANKED_COLUMNS],
+        "heat": heat.reindex(ranking["name"]).dropna(how="all"),
+    }

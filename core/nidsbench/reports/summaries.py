@@ -1,0 +1,146 @@
+"""Small tables worked out from a board's rows, for the leaderboard's pages and the report."""
+
+from typing import Any
+
+import pandas as pd
+
+from nidsbench.protocol.ranking import cross_dataset_means, cross_dataset_pairs
+from nidsbench.protocol.rules import BUDGETS, STANDARD_ATTACKS, WORST_CASE
+from nidsbench.reports.board import Board, entry_names
+
+EDITS_SHOWN_FROM = "query-search"
+"""The adaptive attack that every detector meets, with or without gradients."""
+
+CROSS_FIGURES = [
+    *("auroc", "detection_rate", "fpr"),
+    *("recalibrated_auroc", "recalibrated_detection_rate", "recalibrated_fpr"),
+]
+
+
+def averaged(rows: pd.DataFrame, keys: list[str], figures: list[str]) -> pd.DataFrame:
+    """Means over seeds, then datasets. A group that lacks one of the rows' datasets is left out."""
+    rows = rows.reindex(columns=[*keys, "dataset", *figures])
+    groups = rows.groupby([*keys, "dataset"], sort=False)[figures].mean().groupby(keys, sort=False)
+    return groups.mean()[groups.size() == rows["dataset"].nunique()].reset_index()
+
+
+def clean_rates(rows: pd.DataFrame) -> pd.DataFrame:
+    return averaged(rows[rows["track"] == "clean"], ["name"], ["detection_rate", "fpr"])
+
+
+def evasions(rows: pd.DataFrame, threat: str, budget: str | None = None) -> pd.DataFrame:
+    rows = rows[(rows["goal"] == "evade") & (rows["threat"] == threat)]
+    return rows[rows["budget"] == budget] if budget else rows
+
+
+def by_attack(rows: pd.DataFrame, threat: str, budget: str) -> pd.DataFrame:
+    """Each entry's detection rate: unmodified, under each attack, and in the worst case."""
+    attacked = evasions(rows, threat, budget)
+    source = (" via " + attacked["target"].astype("str")).fillna("")
+    labels = attacked["track"] + " " + attacked["attack"] + source
+    attacked = attacked.assign(attack=labels.mask(attacked["attack"] == WORST_CASE, "worst case"))
+    both = pd.concat([rows[rows["track"] == "clean"].assign(attack="none"), attacked])
+    table = averaged(both, ["name", "attack"], ["detection_rate", "fpr"])
+    stage = table["attack"].str[0].map("ntaw".index)
+    return table.assign(stage=stage).sort_values(["stage", "attack"]).drop(columns="stage")
+
+
+def by_budget(rows: pd.DataFrame, threat: str) -> pd.DataFrame:
+    """Detection at each budget: under the strongest listed transfer attack, and the worst case."""
+    attacked, listed = evasions(rows, threat), STANDARD_ATTACKS[threat].get("transfer", ())
+    transfer = attacked[(attacked["track"] == "transfer") & attacked["attack"].isin(listed)]
+    runs = ["name", "dataset", "seed", "budget"]
+    rates = transfer[transfer["target"].isna()].groupby(runs)["detection_rate"]
+    parts = {
+        "strongest transfer attack": rates.min()[rates.size() == len(listed)].reset_index(),
+        "worst case": attacked[attacked["attack"] == WORST_CASE],
+    }
+    clean = rows[rows["track"] == "clean"].assign(budget="none")
+    lines = [
+        pd.concat([clean[clean["name"].isin(part["name"])], part]).assign(attacker=attacker)
+        for attacker, part in parts.items()
+    ]
+    table = averaged(pd.concat(lines), ["attacker", "name", "budget"], ["detection_rate"])
+    return table.sort_values("budget", key=lambda budget: budget.map(["none", *BUDGETS].index))
+
+
+def transfer_beside_adaptive(rows: pd.DataFrame, threat: str, budget: str) -> pd.DataFrame:
+    attacked = evasions(rows, threat, budget)
+    figures = ["transfer_detection_rate", "detection_rate", "edited_fpr"]
+    both = pd.concat([rows[rows["track"] == "clean"], attacked[attacked["attack"] == WORST_CASE]])
+    table = averaged(both, ["track", "name"], [*figures, "fpr"])
+    clean = table.loc[table["track"] == "clean", ["name", "detection_rate"]]
+    worst = table[table["track"] == "adaptive"].rename(columns={"detection_rate": "worst_case"})
+    table = worst.merge(clean.rename(columns={"detection_rate": "clean"}), how="left")
+    return table[["name", "clean", "transfer_detection_rate", "worst_case", "fpr", "edited_fpr"]]
+
+
+def by_knob(rows: pd.DataFrame, budget: str) -> pd.DataFrame:
+    """The worst case with every traffic edit, and with each alone."""
+    worst = rows[(rows["attack"] == WORST_CASE) & (rows["budget"] == budget)]
+    worst = worst[worst["threat"] != "feature"]
+    knobs = worst["threat"].str.removeprefix("traffic-") + " alone"
+    worst = worst.assign(edit=knobs.mask(worst["threat"] == "traffic", "all three"))
+    return averaged(worst, ["name", "edit"], ["detection_rate", "fpr"])
+
+
+def detail_rows(board: Board, rows: pd.DataFrame, name: str) -> list[tuple[str, str, Any]]:
+    """The entry's name, the dataset and the named detail, for each of these results that has it."""
+    results = board.store.get(rows["key"])
+    found = zip(rows["name"], rows["dataset"], (results[key] for key in rows["key"]), strict=True)
+    return [(entry, data, r.details[name]) for entry, data, r in found if r.details.get(name)]
+
+
+def edits(board: Board, rows: pd.DataFrame, budget: str) -> pd.DataFrame:
+    """Which knobs the evading flows' edits turned, and how far."""
+    attacked = evasions(rows, "traffic", budget)
+    attacked = attacked[
+        (attacked["track"] == "adaptive") & (attacked["attack"] == EDITS_SHOWN_FROM)
+    ]
+    found = detail_rows(board, attacked, "edits")
+    table = pd.DataFrame(
+        [{"name": name, **knob} for name, _, knobs in found for knob in knobs],
+        columns=["name", "knob", "share", "median"],
+    )
+    table = table.groupby(["name", "knob"], as_index=False).agg(
+        {"share": "sum", "median": "median"}
+    )
+    # A knob that no edit turned is not listed in a result, and counts as a share of zero.
+    table["share"] /= table["name"].map(pd.Series([name for name, *_ in found]).value_counts())
+    return table
+
+
+def by_family(board: Board, rows: pd.DataFrame) -> pd.DataFrame:
+    """Each entry's detection rate on each attack family, over the flows of all these results."""
+    table = pd.DataFrame(
+        [
+            (name, family, it["flows"], it["flows"] * it["detection_rate"])
+            for name, _, families in detail_rows(board, rows, "families")
+            for family, it in families.items()
+        ],
+        columns=["name", "family", "flows", "detection_rate"],
+    )
+    table = table.groupby(["name", "family"], as_index=False).sum()
+    return table.assign(detection_rate=table["detection_rate"] / table["flows"])
+
+
+def cross_dataset_rows(board: Board, view: str | None, synthetic: bool) -> pd.DataFrame:
+    """The results between real or synthetic datasets, in one view or each pair's most exact."""
+    rows = board.ok[(board.ok["track"] == "cross-dataset") & (board.ok["synthetic"] == synthetic)]
+    rows = rows[rows["view"] == view] if view else cross_dataset_pairs(rows)
+    return rows.reindex(columns=rows.columns.union(CROSS_FIGURES))
+
+
+def cross_dataset_ranking(rows: pd.DataFrame) -> pd.DataFrame:
+    """Entries by mean zero-shot AUROC. One that lacks a pair comes last, without figures."""
+    table = cross_dataset_means(rows, CROSS_FIGURES).reset_index()
+    names = entry_names(table.assign(defense=table["defense"].mask(table["defense"] == "")))
+    table = table.assign(name=names).sort_values("auroc", ascending=False)
+    return table[["name", *CROSS_FIGURES]]
+
+
+def on_pareto_front(gain: pd.Series, other_gain: pd.Series) -> pd.Series:
+    """Whether no other row is at least as high on both, and higher on one."""
+    x, y = gain.to_numpy(float), other_gain.to_numpy(float)
+    beaten = (x >= x[:, None]) & (y >= y[:, None]) & ((x > x[:, None]) | (y > y[:, None]))
+    return pd.Series(~beaten.any(axis=1), index=gain.index)

@@ -1,0 +1,1 @@
+"""Bundles: results in one JSON file, to export, import and verify."""

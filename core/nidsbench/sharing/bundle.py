@@ -1,0 +1,221 @@
+"""The bundle format, and reading and writing it. Nothing in a bundle is trusted."""
+
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import FailFast, Field, ValidationError, field_validator, model_validator
+
+from nidsbench.data.schema import VIEWS
+from nidsbench.errors import InputError
+from nidsbench.files import atomic
+from nidsbench.plugins.identity import digest
+from nidsbench.protocol.rules import BUDGETS, GOALS, PROFILES, PROTOCOL, THREATS, TRACKS, WORST_CASE
+from nidsbench.reports.formats import cell_text
+from nidsbench.sharing.descriptions import (
+    ByName,
+    Count,
+    DatasetAbout,
+    Details,
+    EntryAbout,
+    Few,
+    Name,
+    Part,
+    Provenance,
+    Text,
+)
+from nidsbench.store import tables
+from nidsbench.store.result import Cell, Result, Status
+
+MAX_BYTES = 128 << 20
+"""Of JSON, after any decompression."""
+MAX_RESULTS = 250_000
+
+SHARES = re.compile(r"\w*(detection_rate|fpr|auroc|share|precision|accuracy|f1)")
+"""The names of figures that lie between 0 and 1."""
+
+T = TypeVar("T")
+Column = Annotated[list[T], Field(max_length=MAX_RESULTS), FailFast()]
+
+_CHOICES = {"view": VIEWS, "track": TRACKS, "threat": THREATS, "budget": BUDGETS, "goal": GOALS}
+_NOT_FIGURES = {*tables.results.c.keys(), "name", "suspect", "metric", "value"}
+
+
+class Results(Part):
+    """A list for each column, all of one length. `entry` is a position in `Bundle.entries`."""
+
+    dataset: Column[Name]
+    entry: Column[Count]
+    view: Column[Name]
+    track: Column[Name]
+    attack: Column[Name | None]
+    threat: Column[Name | None]
+    budget: Column[Name | None]
+    goal: Column[Name | None]
+    target: Column[Name | None]
+    seed: Column[Annotated[int, Field(ge=0, lt=2**32)]]
+    hardware: Column[Name | None]
+    status: Column[Status]
+    message: Column[Text | None]
+    details: Column[Details | None]
+    metrics: Annotated[
+        dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,40}$")], Column[float | None]],
+        Field(max_length=64),
+    ]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        columns = {name: values for name, values in self if name != "metrics"}
+        for name, values in (columns | self.metrics).items():
+            if len(values) != len(self.dataset):
+                raise ValueError(f"{name} has {len(values)} values for {len(self.dataset)} results")
+        for name, choices in _CHOICES.items():
+            if unknown := set(columns[name]) - {None, *choices}:
+                raise ValueError(f"the {name} {unknown.pop()!r} is not one of {', '.join(choices)}")
+        for name, values in self.metrics.items():
+            if name in _NOT_FIGURES:
+                raise ValueError(f"{name} is not the name of a figure")
+            low, high = -1 if name == "mcc" else 0, 1 if SHARES.fullmatch(name) else 1e15
+            if wild := [v for v in values if v is not None and not low <= v <= high + 1e-9]:
+                raise ValueError(f"{name} is {wild[0]}, outside {low} to {high:g}")
+        return self
+
+
+class Bundle(Part):
+    format: Literal["nidsbench-bundle-1"]
+    protocol: Name
+    profile: Name
+    provenance: Provenance
+    datasets: ByName[DatasetAbout]
+    entries: Few[EntryAbout]
+    results: Results
+
+    @field_validator("protocol")
+    @classmethod
+    def _of_this_protocol(cls, protocol: str) -> str:
+        if protocol != PROTOCOL.name:
+            raise ValueError(f"figures of {protocol} cannot be compared with {PROTOCOL.name}'s")
+        return protocol
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        results = self.results
+        if self.profile not in PROFILES:
+            raise ValueError(f"the profile {self.profile!r} is not one of {', '.join(PROFILES)}")
+        if not results.dataset:
+            raise ValueError("it holds no results")
+        if unknown := {*results.dataset, *results.target} - {None, *self.datasets}:
+            raise ValueError(f"the dataset {unknown.pop()!r} has results but no description")
+        if max(results.entry) >= len(self.entries):
+            raise ValueError(f"entry {max(results.entry)} has results but no description")
+        return self
+
+    def unpack(self) -> list[Result]:
+        """The results, marked as imported. Their keys are never those of results measured here."""
+        origin = digest(self.model_dump(exclude={"provenance": {"created"}}))[:12]
+        found: dict[Cell, Result] = {}
+        for row, cell in enumerate(self._cells()):
+            status, details = self.results.status[row], self.results.details[row]
+            figures = self.results.metrics.items()
+            metrics = {name: v for name, values in figures if (v := values[row]) is not None}
+            if cell in found:
+                raise ValueError(f"{cell} is there twice")
+            if status == "ok" and (lacking := _lacking(cell, metrics)):
+                raise ValueError(f"{cell} has no {lacking}")
+            found[cell] = Result(
+                f"{origin}-{row}",
+                cell,
+                status,
+                self.results.message[row],
+                metrics if status == "ok" else {},
+                details.model_dump(exclude_defaults=True) if details else {},
+                origin,
+            )
+        return list(found.values())
+
+    def _cells(self) -> Iterator[Cell]:
+        names = ["dataset", "attack", "target", "seed", "hardware", *_CHOICES]
+        columns = [getattr(self.results, name) for name in names]
+        for position, *values in zip(self.results.entry, *columns, strict=True):
+            given, entry = dict(zip(names, values, strict=True)), self.entries[position]
+            dataset, target = self.datasets[given["dataset"]], self.datasets.get(given["target"])
+            yield Cell(
+                self.protocol,
+                self.profile,
+                synthetic=dataset.synthetic,
+                fingerprint=dataset.fingerprint,
+                target_fingerprint=target.fingerprint if target else None,
+                detector=entry.detector,
+                defense=entry.defense,
+                entry=entry.key,
+                supervised=entry.supervised,
+                **given,
+            )
+
+
+def _lacking(cell: Cell, metrics: dict[str, float]) -> str:
+    """What a successful result of its track must have, and this one has not."""
+    rate = "induced_fpr" if cell.goal == "alarm" else "detection_rate"
+    attacked = ["attack", "threat", "budget", "goal", rate, "fpr", "flows"]
+    needed = {
+        "clean": ["auroc", rate, "fpr"],
+        "transfer": attacked,
+        "adaptive": [*attacked, "edited_fpr"] if cell.attack == WORST_CASE else attacked,
+        "cross-dataset": ["target", "auroc", rate, "fpr"],
+        "latency": ["hardware", "p50_ms", "p99_ms"],
+    }
+    given = vars(cell) | metrics
+    return ", ".join(name for name in needed[str(cell.track)] if given.get(name) is None)
+
+
+def read(path: Path) -> tuple[Bundle, list[Result]]:
+    """A bundle and its results, or an `InputError` that says what is wrong with the file."""
+    try:
+        with gzip.open(path) if _zipped(path) else path.open("rb") as file:
+            text = file.read(MAX_BYTES + 1)
+        bundle = Bundle.model_validate(json.loads(_within_limit(text)))
+        return bundle, bundle.unpack()
+    except RecursionError:
+        raise InputError(f"{path} is not a valid bundle: it is nested too deeply") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
+        ) from None
+    except ValueError as error:
+        raise InputError(f"{path} is not a valid bundle: {_reason(error)}") from None
+
+
+def write(content: dict[str, Any], path: Path) -> None:
+    """Write a bundle, if it is one that `read` would take."""
+    try:
+        Bundle.model_validate(content).unpack()
+        text = _within_limit(json.dumps(content, separators=(",", ":")).encode())
+    except ValueError as error:
+        raise InputError(f"these results do not make a valid bundle: {_reason(error)}") from None
+    with atomic(path) as partial:
+        partial.write_bytes(gzip.compress(text, mtime=0) if _zipped(path) else text)
+
+
+def _zipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _within_limit(text: bytes) -> bytes:
+    if len(text) > MAX_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_BYTES >> 20} MB of JSON")
+    return text
+
+
+def _reason(error: ValueError) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors(include_input=False)[0]
+        place = ".".join(map(str, first["loc"]))
+        reason = f"{place}: {first['msg'].removeprefix('Value error, ')}".removeprefix(": ")
+    else:
+        unparsed = isinstance(error, json.JSONDecodeError | UnicodeDecodeError)
+        reason = f"it is not JSON ({error})" if unparsed else str(error)
+    return cell_text(reason[:500])

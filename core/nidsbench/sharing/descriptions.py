@@ -1,0 +1,104 @@
+"""What a bundle may say about its origin, its datasets and entries, and a result's details."""
+
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, FailFast, Field, JsonValue, model_validator
+
+T = TypeVar("T")
+
+Name = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^\P{Cc}*$")]
+Text = Annotated[str, Field(max_length=10_000)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0, le=2**53)]
+Few = Annotated[list[T], Field(max_length=100_000), FailFast()]
+ByName = Annotated[dict[Text, T], Field(max_length=10_000)]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    @classmethod
+    def known(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """Only what the format names ever leaves the machine."""
+        return {name: value for name, value in stored.items() if name in cls.model_fields}
+
+
+class Provenance(Part):
+    """Where and when the bundle was exported. Each latency names its own hardware."""
+
+    created: Name
+    hardware: Name
+    versions: ByName[Name]
+
+
+class Finding(Part):
+    kind: Name
+    message: Text
+
+
+class DatasetAbout(Part):
+    fingerprint: Name
+    synthetic: bool
+    summary: Text = ""
+    citation: Text = ""
+    terms: Text = ""
+    rows_read: Count = 0
+    flows: Count = 0
+    dropped: ByName[Count] = {}
+    families: ByName[Count] = {}
+    features: Few[Text] = []
+    shortcuts: Few[Text] = []
+    audit: Few[Finding] = []
+
+
+class PluginAbout(Part):
+    name: Name
+    summary: Text = ""
+    version: Text = ""
+    source_hash: Text = ""
+    citation: Text = ""
+    parameters: ByName[JsonValue] = {}
+
+
+class EntryAbout(Part):
+    """plugins: the detector, then each of its defenses."""
+
+    key: Name
+    detector: Name
+    defense: Name | None
+    supervised: bool
+    plugins: Annotated[Few[PluginAbout], Field(min_length=1, max_length=20)]
+
+
+class Family(Part):
+    flows: Count
+    detection_rate: Share
+
+
+class Curves(Part):
+    fpr: Few[Share]
+    recall: Few[Share]
+    precision: Few[Share]
+
+    @model_validator(mode="after")
+    def _of_one_length(self) -> Self:
+        if not len(self.fpr) == len(self.recall) == len(self.precision):
+            raise ValueError("the curves differ in length")
+        return self
+
+
+class Knob(Part):
+    knob: Text
+    share: Share
+    median: float
+
+
+class Details(Part):
+    """flagged: one bit a flow, as `measurement.pack` writes it."""
+
+    families: ByName[Family] = {}
+    curves: Curves | None = None
+    history: ByName[Few[float | None]] = {}
+    edits: Few[Knob] = []
+    flagged: Text = ""
+    runtime: Text = ""

@@ -1,0 +1,148 @@
+"""Turning the results that were measured here into a bundle."""
+
+import platform
+import re
+from collections.abc import Collection
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nidsbench.errors import InputError
+from nidsbench.hardware import describe_hardware
+from nidsbench.protocol.rules import WORST_CASE
+from nidsbench.reports.board import entry_names
+from nidsbench.reports.redaction import public_findings, without_paths
+from nidsbench.reports.summaries import EDITS_SHOWN_FROM
+from nidsbench.sharing import bundle
+from nidsbench.sharing.descriptions import DatasetAbout, Details, PluginAbout
+from nidsbench.store.result import Result
+from nidsbench.store.selection import RECORD_KEYS, current
+from nidsbench.store.store import Store
+
+_LIBRARIES = {"nidsbench", "numpy", "scikit-learn", "torch", "xgboost", "xgboost-cpu"}
+_CELL = ["dataset", "view", "track", "attack", "threat", "budget", "goal", "target", "seed"]
+
+
+def narrowed(
+    rows: pd.DataFrame, datasets: Collection[str] = (), detectors: Collection[str] = ()
+) -> pd.DataFrame:
+    """The rows of these datasets and detectors, or of all where none is named."""
+    for column, wanted in (("dataset", datasets), ("detector", detectors)):
+        if unknown := set(wanted) - (held := set(rows[column])):
+            raise InputError(f"no results for {unknown.pop()!r}. There are some for {sorted(held)}")
+        rows = rows[rows[column].isin(wanted or held)]
+    return rows[rows["target"].isna() | rows["target"].isin(rows["dataset"])]
+
+
+def export(
+    store: Store,
+    path: Path,
+    *,
+    profile: str | None = None,
+    datasets: Collection[str] = (),
+    detectors: Collection[str] = (),
+    compact: bool = False,
+) -> pd.DataFrame:
+    """Write the current results, and return their rows. Imported ones are their author's to share.
+
+    compact: round the figures, and leave out what no page shows.
+    """
+    frame = store.frame()
+    rows = current(frame[frame["origin"].isna()], profile).dropna(subset="detector")
+    rows = narrowed(rows, datasets, detectors).sort_values(RECORD_KEYS)
+    if compact:
+        decides = rows["attack"].isna() | (rows["attack"] == WORST_CASE)
+        rows = rows[decides | (rows["status"] != "skipped")]
+    if rows.empty:
+        raise InputError("there are no results of your own to export. Run `nidsbench run --all`.")
+    stored = store.get(rows["key"])
+    results = [stored[key] for key in rows["key"]]
+    entries = rows[~entry_names(rows).duplicated()]
+    content = {
+        "format": "nidsbench-bundle-1",
+        "protocol": results[0].cell.protocol,
+        "profile": results[0].cell.profile,
+        "provenance": _provenance(),
+        "datasets": _datasets(store, results),
+        "entries": _entries(store, [stored[key] for key in entries["key"]]),
+        "results": _columns(results, list(entries["entry"]), compact),
+    }
+    bundle.write(without_paths(content), path)
+    return rows
+
+
+def _provenance() -> dict[str, Any]:
+    versions = {it.name: it.version for it in metadata.distributions() if it.name in _LIBRARIES}
+    return {
+        "created": datetime.now(UTC).date().isoformat(),
+        "hardware": describe_hardware(),
+        "versions": {"python": platform.python_version(), **dict(sorted(versions.items()))},
+    }
+
+
+def _datasets(store: Store, results: list[Result]) -> dict[str, Any]:
+    described, found = store.descriptions("dataset"), {}
+    for name, cell in {result.cell.dataset: result.cell for result in results}.items():
+        about = DatasetAbout.known(described.get(str(cell.fingerprint), {}))
+        found[name] = about | {
+            "fingerprint": cell.fingerprint,
+            "synthetic": cell.synthetic,
+            "audit": public_findings(about.get("audit", [])),
+        }
+    return found
+
+
+def _entries(store: Store, one_each: list[Result]) -> list[dict[str, Any]]:
+    described, found = store.descriptions("entry"), []
+    for cell in (result.cell for result in one_each):
+        about = described.get(str(cell.entry), {})
+        plugins = [about.get("detector", {"name": cell.detector}), *about.get("defenses", [])]
+        names = {name: getattr(cell, name) for name in ("detector", "defense", "supervised")}
+        found.append({"key": cell.entry, **names, "plugins": list(map(PluginAbout.known, plugins))})
+    return found
+
+
+def _columns(results: list[Result], entries: list[str], compact: bool) -> dict[str, Any]:
+    position = {key: index for index, key in enumerate(entries)}
+    names = sorted({name for result in results for name in result.metrics})
+    metrics = {name: [result.metrics.get(name) for result in results] for name in names}
+    if compact:
+        # Rounding the FPR could carry an entry across the limit on it.
+        metrics |= {name: _rounded(metrics[name]) for name in names if name != "fpr"}
+    return {
+        **{name: [getattr(r.cell, name) for r in results] for name in [*_CELL, "hardware"]},
+        "entry": [position[str(result.cell.entry)] for result in results],
+        "status": [result.status for result in results],
+        "message": [_message(result) for result in results],
+        "details": [(_brief(r) if compact else Details.known(r.details)) or None for r in results],
+        "metrics": metrics,
+    }
+
+
+def _message(result: Result) -> str | None:
+    """Of a failure only its type: an exception's text may quote the data."""
+    if result.status != "failed":
+        return result.message
+    kind = re.match(r"\w+(Error|Exception)(?=:)", result.message or "")
+    return kind[0] if kind else "failed"
+
+
+def _brief(result: Result) -> dict[str, Any]:
+    cell, details = result.cell, result.details
+    kept = {name: details.get(name) for name in ("families", "runtime")}
+    if cell.track == "adaptive" and cell.threat == "traffic" and cell.attack == EDITS_SHOWN_FROM:
+        kept["edits"] = details.get("edits")
+    if curves := details.get("curves"):
+        kept["curves"] = {name: [*points[:-1:3], points[-1]] for name, points in curves.items()}
+    return {name: _rounded(part) for name, part in kept.items() if part}
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_rounded(part) for part in value]
+    return round(value, 4) if isinstance(value, float) else value

@@ -1,0 +1,25 @@
+"""Merging a bundle into a database, whole or not at all."""
+
+from pathlib import Path
+from typing import Any
+
+from nidsbench.sharing import bundle
+from nidsbench.store.result import Result
+from nidsbench.store.store import Store
+
+
+def import_bundle(path: Path, db: Path) -> tuple[list[Result], bool]:
+    """The bundle's results, and whether they are new here. A bad file never opens the database."""
+    content, results = bundle.read(path)
+    described: dict[tuple[str, str], dict[str, Any]] = {
+        ("dataset", about.fingerprint): about.model_dump() for about in content.datasets.values()
+    }
+    for entry in content.entries:
+        detector, *defenses = (plugin.model_dump() for plugin in entry.plugins)
+        described["entry", entry.key] = {"detector": detector, "defenses": defenses}
+    origin = str(results[0].origin)
+    described["bundle", origin] = {"file": path.name, **content.provenance.model_dump()}
+    store = Store(db, create=True)
+    if new := origin not in store.descriptions("bundle"):
+        store.save(results, described)
+    return results, new

@@ -1,0 +1,170 @@
+"""Measuring a bundle's results again on this machine, and comparing."""
+
+import re
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import pandas as pd
+from rich.console import Console
+
+from nidsbench import folders
+from nidsbench.data.sources import discover, locate
+from nidsbench.errors import InputError
+from nidsbench.plugins.named import Named, resolve
+from nidsbench.plugins.registry import installed
+from nidsbench.protocol.rules import PROFILES, PROTOCOL, STANDARD_ATTACKS, WORST_CASE
+from nidsbench.reports.board import entry_names
+from nidsbench.runner.config import Config
+from nidsbench.runner.planning.plan import Ground, Plan
+from nidsbench.runner.run import Run
+from nidsbench.sharing.bundle import SHARES
+from nidsbench.store.result import Cell, Result
+from nidsbench.store.selection import RECORD_KEYS
+from nidsbench.store.store import Store
+
+AGREES, DIFFERS, UNCHECKED = "agrees", "differs", "not rerun"
+_NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?(e[-+]?[0-9]+)?"
+_NUMERIC = rf"\w+=({_NUMBER}|\[({_NUMBER}(,{_NUMBER})*)?\]|true|false|null)"
+_LISTED = {name for tracks in STANDARD_ATTACKS.values() for n in tracks.values() for name in n}
+
+
+def _place(cell: Cell) -> tuple[object, ...]:
+    return tuple(getattr(cell, name) for name in [*RECORD_KEYS, "goal"])
+
+
+@dataclass(frozen=True)
+class _Rerun(Run):
+    """A run that measures only the claimed results."""
+
+    wanted: set[tuple[object, ...]] = field(default_factory=set)
+
+    def _plan(self) -> Plan:
+        plan = super()._plan()
+        plan.tasks = {key: t for key, t in plan.tasks.items() if _place(t.cell) in self.wanted}
+        return plan
+
+
+def _installed(kind: str, label: str) -> Named[Any]:
+    """An installed plugin whose parameters are numbers or fixed choices.
+
+    Other text is refused, as a plugin might read it as a path or as the name of code to load.
+    """
+    name, _, settings = label.partition(":")
+    choices = [
+        re.escape(f"{key}={choice}")
+        for key, parameter in installed().load(kind, name).model_fields.items()
+        if get_origin(parameter.annotation) is Literal
+        for choice in get_args(parameter.annotation)
+    ]
+    if not re.fullmatch(f"(({'|'.join([_NUMERIC, *choices])})(,|$))*", settings):
+        raise InputError(
+            f"{name} has free text for a parameter, which is never taken from a bundle"
+        )
+    named = resolve(kind, label)
+    if named.label != label:
+        raise InputError(f"this machine writes {label} as {named.label}")
+    return named
+
+
+class Verifier:
+    """options: `data` and `jobs`, as in a run's configuration."""
+
+    def __init__(self, console: Console, **options: Any) -> None:
+        self._console, self._options = console, options
+        self._data = options.get("data") or folders.data_folder()
+        self._plugin, self._dataset = cache(_installed), cache(self._find_dataset)
+
+    def compare(self, claims: list[Result], tolerance: float) -> pd.DataFrame:
+        """A row for each dataset, entry and verdict, with its largest difference."""
+        obstacles = {claim.key: self._obstacle(claim.cell) for claim in claims}
+        with tempfile.TemporaryDirectory() as scratch:
+            cells = [claim.cell for claim in claims if not obstacles[claim.key]]
+            measured = self._rerun(cells, Path(scratch, "results.db")) if cells else {}
+        rows = []
+        for claim in claims:
+            ours = measured.get(_place(claim.cell))
+            if obstacles[claim.key] or not ours or ours.status != "ok":
+                why = obstacles[claim.key] or (ours and ours.message) or "no run here gives it"
+                verdict, gap = UNCHECKED, None
+            else:
+                gap, why = _largest_gap(claim, ours)
+                verdict, why = (DIFFERS, why) if gap > tolerance else (AGREES, "")
+            rows.append(vars(claim.cell) | {"verdict": verdict, "difference": gap, "why": why})
+        return _summary(pd.DataFrame(rows))
+
+    def _find_dataset(self, name: str, fingerprint: str | None) -> Any:
+        """What a run takes for it: an installed plugin, or a folder that the data folder lists."""
+        own = {Path(path).name: path for path in discover(self._data) if Path(path).is_absolute()}
+        choice = own.get(name) or self._plugin("dataset", name).plugin
+        here = Ground(locate(choice, self._data), "full", 0, PROTOCOL, PROFILES["quick"]).cell
+        return choice if here.fingerprint == fingerprint else None
+
+    def _obstacle(self, cell: Cell) -> str | None:
+        try:
+            self._plugin("detector", str(cell.detector))
+            for defense in cell.defense.split("+") if cell.defense else ():
+                self._plugin("defense", defense)
+            if cell.attack not in (None, WORST_CASE):
+                self._plugin("attack", cell.attack)
+            pairs = ((cell.dataset, cell.fingerprint), (cell.target, cell.target_fingerprint))
+            for name, fingerprint in pairs:
+                if name and self._dataset(name, fingerprint) is None:
+                    return f"the files of {name} here are not the bundle's"
+        except InputError as error:
+            return str(error)
+        return None
+
+    def _rerun(self, cells: list[Cell], db: Path) -> dict[tuple[object, ...], Result]:
+        batches = defaultdict(list)
+        for cell in cells:
+            surrogate_data = cell.target if cell.track == "transfer" else None
+            batches[cell.defense, cell.track == "cross-dataset", surrogate_data].append(cell)
+        configs = [
+            self._config(batch, db=db, surrogate_data=surrogate_data)
+            for (_, _, surrogate_data), batch in batches.items()
+        ]
+        _Rerun(configs, self._console, wanted=set(map(_place, cells))).execute()
+        store = Store(db)
+        return {_place(it.cell): it for it in store.get(store.frame()["key"]).values()}
+
+    def _config(self, cells: list[Cell], **options: Any) -> Config:
+        def held(name: str) -> list[Any]:
+            return sorted({getattr(cell, name) for cell in cells} - {None})
+
+        datasets = {(cell.dataset, cell.fingerprint) for cell in cells}
+        datasets |= {(cell.target, cell.target_fingerprint) for cell in cells if cell.target}
+        lists = ("detector", "defense", "track", "view", "threat", "budget", "goal", "seed")
+        return Config.of(
+            None,
+            profile=cells[0].profile,
+            datasets=[self._dataset(*pair) for pair in sorted(datasets)],
+            attacks=sorted({*held("attack"), *_LISTED} - {WORST_CASE}),
+            **{f"{name}s": held(name) for name in lists},
+            **self._options,
+            **options,
+        )
+
+
+def _largest_gap(claim: Result, ours: Result) -> tuple[float, str]:
+    """Over the rates and areas, and the number of flows that an interval rests on."""
+    names = [name for name in claim.metrics if SHARES.fullmatch(name) or name in ("mcc", "flows")]
+    gaps = {n: abs(claim.metrics[n] - ours.metrics[n]) for n in names if n in ours.metrics}
+    name, cell = max(gaps, key=gaps.__getitem__), claim.cell
+    where = " ".join(filter(None, (cell.track, cell.attack, cell.threat, cell.budget, cell.target)))
+    code = "" if cell.entry == ours.cell.entry else "; the plugins' code differs too"
+    figures = f"{claim.metrics[name]:.4f} there, {ours.metrics[name]:.4f} here"
+    return gaps[name], f"{where} {name}: {figures}{code}"
+
+
+def _summary(rows: pd.DataFrame) -> pd.DataFrame:
+    rows["detector"] = entry_names(rows)
+    rows.loc[rows["synthetic"], "dataset"] += " (synthetic)"
+    rows = rows.astype({"difference": float}).sort_values("difference", ascending=False)
+    groups = rows.groupby(["dataset", "detector", "verdict"], as_index=False)
+    return groups.agg(
+        results=("why", "size"), difference=("difference", "max"), why=("why", "first")
+    )

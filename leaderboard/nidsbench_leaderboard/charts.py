@@ -1,0 +1,181 @@
+"""The charts. Names reach them as data only, so they are drawn as text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+import streamlit as st
+
+from nidsbench.protocol.rules import BUDGETS
+from nidsbench.reports.glossary import term
+
+_ROW_PIXELS = 24
+_NAME_PIXELS = 360
+_TEXT = "#808495"
+"""Legible on the light theme and on the dark one."""
+COLOURS = ["#2563eb", "#ea580c", "#16a34a", "#9333ea", "#db2777", "#0891b2", "#a16207", "#64748b"]
+
+
+def draw(chart: Any) -> None:
+    st.altair_chart(chart, width="stretch")
+
+
+def _format(column: str) -> str:
+    found = term(column)
+    return f",.{found.decimals}{'%' if found.percent else 'f'}"
+
+
+def _chart(table: pd.DataFrame) -> alt.Chart:
+    """A chart whose tooltip gives the whole row."""
+    tips = [
+        alt.Tooltip(f"{name}:N", title=term(name).label)
+        if term(name).decimals is None
+        else alt.Tooltip(f"{name}:Q", title=term(name).label, format=_format(name))
+        for name in table.columns
+    ]
+    chart: alt.Chart = alt.Chart(table).encode(tooltip=tips)
+    return chart
+
+
+def _rate(column: str, title: str) -> dict[str, Any]:
+    axis = alt.Axis(format=".0%", tickCount=5)
+    return {"shorthand": f"{column}:Q", "title": title, "scale": {"domain": [0, 1]}, "axis": axis}
+
+
+def _names(table: pd.DataFrame, column: str, title: str | None = None) -> alt.Y:
+    axis = alt.Axis(labelLimit=_NAME_PIXELS, labelOverlap=False, labelFlush=False)
+    return alt.Y(f"{column}:N", sort=list(table[column].unique()), title=title, axis=axis)
+
+
+def _colour(column: str, values: Sequence[str], columns: int = 0) -> alt.Color:
+    legend = alt.Legend(
+        orient="top", title=None, labelLimit=_NAME_PIXELS, columns=columns, offset=4, padding=0
+    )
+    return alt.Color(f"{column}:N", scale={"domain": list(values), "range": COLOURS}, legend=legend)
+
+
+def with_fpr(table: pd.DataFrame) -> pd.DataFrame:
+    """A detection rate means nothing without the false positives, so names carry them."""
+    if "fpr" not in table:
+        return table
+    rates = table.groupby("name")["fpr"].transform("first").map(term("fpr").text)
+    return table.assign(name=table["name"] + " (FPR " + rates + ")")
+
+
+def heat_map(
+    table: pd.DataFrame,
+    column: str,
+    value: str,
+    *,
+    columns: list[str],
+    row: str = "name",
+    titles: tuple[str | None, str | None] = (None, None),
+    scheme: str = "blues",
+    row_pixels: int = _ROW_PIXELS,
+    room: int = 150,
+) -> Any:
+    """A figure from 0 to 1 for each row, in the table's order, and each of `columns`.
+
+    room: how many characters of headings fit side by side before they are slanted.
+    """
+    crowded = len(columns) * max(map(len, columns)) > room
+    axis = alt.Axis(
+        orient="top",
+        labelAngle=-35 if crowded else 0,
+        labelFlush=False,
+        labelLimit=260,
+        labelOverlap=False,
+    )
+    cells = _chart(table).encode(
+        alt.X(f"{column}:N", sort=columns, title=titles[1], axis=axis),
+        _names(table, row, titles[0]),
+    )
+    shade = alt.Color(f"{value}:Q", scale={"domain": [0, 1], "scheme": scheme}, legend=None)
+    ink = alt.when(alt.datum[value] > 0.55).then(alt.value("white")).otherwise(alt.value("#111"))
+    text = alt.Text(f"{value}:Q", format=_format(value))
+    return alt.layer(
+        cells.mark_rect(stroke="white").encode(shade), cells.mark_text().encode(text, color=ink)
+    ).properties(height=alt.Step(row_pixels))
+
+
+def budget_lines(table: pd.DataFrame, names: Sequence[str]) -> Any:
+    budget = alt.X(
+        "budget:O", scale={"domain": ["none", *BUDGETS]}, title="Budget", axis={"labelAngle": 0}
+    )
+    rate = alt.Y(**_rate("detection_rate", "Attack flows detected"))
+    return (
+        _chart(table)
+        .mark_line(point=True)
+        .encode(budget, rate, _colour("name", names, 2))
+        .properties(height=380)
+    )
+
+
+def dot_rows(table: pd.DataFrame, figures: list[str]) -> Any:
+    """A line for each entry, with a dot for each of these rates."""
+    long = with_fpr(table).melt("name", figures, "attacker", "detection_rate")
+    long["attacker"] = long["attacker"].map(lambda name: term(name).label)
+    base = _chart(long).encode(
+        alt.X(**_rate("detection_rate", "Attack flows detected")), _names(long, "name")
+    )
+    stages = [term(name).label for name in figures]
+    shapes = alt.Shape("attacker:N", scale={"domain": stages}, legend={"title": None})
+    dots = base.mark_point(filled=True, size=90, opacity=0.9).encode(
+        _colour("attacker", stages), shapes
+    )
+    line = base.mark_line(color=_TEXT, opacity=0.4).encode(detail="name:N")
+    return alt.layer(line, dots).properties(height=alt.Step(_ROW_PIXELS))
+
+
+def bars(table: pd.DataFrame, row: str, value: str) -> Any:
+    """Counts on a logarithmic axis, as families differ by orders of magnitude."""
+    axis = alt.Axis(values=[10**power for power in range(10)], format=",")
+    count = alt.X(f"{value}:Q", scale={"type": "symlog"}, axis=axis, title=term(value).label)
+    base = _chart(table).encode(count, _names(table, row))
+    text = base.mark_text(align="left", dx=4, color=_TEXT).encode(
+        alt.Text(f"{value}:Q", format=",")
+    )
+    return alt.layer(base.mark_bar(color=COLOURS[0]), text).properties(height=alt.Step(_ROW_PIXELS))
+
+
+def trade_off(table: pd.DataFrame, cost: str, budget: float | None = None) -> Any:
+    """Robustness against a latency, with its budget, or against a rate. Points show ranks."""
+    if budget:
+        ends = [min(table[cost].min(), budget) / 2, max(table[cost].max(), budget) * 2]
+        scale = {"type": "log", "domain": ends, "nice": False}
+        axis = alt.Axis(
+            values=[m * 10.0**power for power in range(-3, 5) for m in (1, 5)], format="~g"
+        )
+        x = alt.X(
+            f"{cost}:Q", scale=scale, axis=axis, title="p99 latency in ms; dashed: the budget"
+        )
+    else:
+        x = alt.X(**_rate(cost, "Clean detection"))
+    y = alt.Y("robust:Q", title="Robust detection", axis={"format": ".0%"}, scale={"padding": 14})
+    base = _chart(table).encode(x, y)
+    front = base.transform_filter(alt.datum.pareto == "yes")
+    kinds = _colour("kind", ["supervised", "benign-only"])
+    layers = [
+        front.mark_line(color=_TEXT),
+        base.mark_circle(size=330, opacity=0.85, stroke="white").encode(kinds),
+        base.mark_text(color="white", fontSize=11, fontWeight="bold").encode(text="rank:Q"),
+    ]
+    if budget:
+        rule = alt.Chart().mark_rule(strokeDash=[4, 4], color=_TEXT).encode(x=alt.datum(budget))
+        layers.append(rule)
+    return alt.layer(*layers).properties(height=420)
+
+
+def curve(points: pd.DataFrame, kind: str) -> Any:
+    """The `roc` curve, on a logarithmic FPR axis, or the `precision-recall` one, for each entry."""
+    if kind == "roc":
+        points = points.assign(fpr=points["fpr"].clip(lower=1e-4))
+        axis = alt.Axis(values=[1e-4, 1e-3, 1e-2, 0.1, 1], format="~%")
+        x = alt.X("fpr:Q", scale={"type": "log", "domain": [1e-4, 1]}, axis=axis, title="FPR")
+        y = alt.Y(**_rate("recall", "Attack flows detected"))
+    else:
+        x, y = alt.X(**_rate("recall", "Recall")), alt.Y(**_rate("precision", "Precision"))
+    colour = _colour("name", list(points["name"].unique()), 1)
+    chart = alt.Chart(points.rename_axis("point").reset_index()).mark_line()
+    return chart.encode(x, y, colour, order="point:Q").properties(height=320)

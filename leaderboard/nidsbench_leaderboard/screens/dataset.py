@@ -1,0 +1,62 @@
+"""What a dataset holds, what is wrong with it, and on which terms it may be used."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from nidsbench.reports import summaries
+from nidsbench.reports.board import Board
+from nidsbench_leaderboard import charts
+from nidsbench_leaderboard.filters import choose, in_order
+from nidsbench_leaderboard.tables import footer, section
+
+
+def show(board: Board) -> None:
+    labels = {board.label(name): name for name in board.datasets}
+    name = labels[choose("Dataset", list(labels), width=340)]
+    about = board.datasets[name]
+    if about["synthetic"]:
+        st.warning("Synthetic traffic: it shows that a detector works, not what it is worth.")
+    whole = board.rows[(board.rows["dataset"] == name) & board.rows["detector"].isna()]
+    for message in whole["message"].dropna().unique():
+        st.text(f"Not measured: {message}")
+    if "families" not in about:
+        return
+    terms, citation = (about[part] or "not stated" for part in ("terms", "citation"))
+    st.text(f"{about['summary']}\nTerms: {terms}\nCite: {citation}")
+    left, right = st.columns(2, gap="large")
+    with left:
+        section("Families", "Distinct flows. A run takes a sample of them, as its profile says.")
+        families = pd.DataFrame(about["families"].items(), columns=["family", "flows"])
+        charts.draw(charts.bars(families, "family", "flows"))
+        footer(families, "families")
+    with right:
+        _audit(about)
+    rows = board.within(name, "full")
+    table = summaries.by_family(board, rows[rows["track"] == "clean"])
+    if len(table):
+        section("Clean detection by attack family", "Point at a cell for the number of flows.")
+        table = in_order(board.ranking(name, "full"), table)
+        order = [family for family in about["families"] if family in table["family"].values]
+        charts.draw(charts.heat_map(table, "family", "detection_rate", columns=order))
+        footer(table, "detection-by-family")
+
+
+def _audit(about: dict[str, Any]) -> None:
+    section("Audit", "What would flatter a detector or make its figures unreliable.")
+    broken = [it["message"] for it in about["audit"] if it["kind"] == "broken-identity"]
+    dropped = "".join(f"; {rows:,} dropped ({why})" for why, rows in about["dropped"].items())
+    lines = [
+        f"{about['rows_read']:,} rows read{dropped}",
+        f"{len(about['features'])} features; shortcuts hidden from detectors: "
+        + (", ".join(about["shortcuts"]) or "none"),
+        *(finding["message"] for finding in about["audit"] if finding["message"] not in broken),
+    ]
+    with st.container(gap="xsmall"):
+        for line in lines:
+            st.text(f"• {line}")
+    if broken:
+        st.expander(f"{len(broken)} relations between columns that some flows break").text(
+            "\n".join(broken)
+        )

@@ -1,0 +1,125 @@
+"""Why a detector holds or falls: by attacker, budget, attack and edit."""
+
+import pandas as pd
+import streamlit as st
+
+from nidsbench.protocol.rules import BUDGETS
+from nidsbench.reports import summaries
+from nidsbench.reports.board import Board
+from nidsbench_leaderboard import charts
+from nidsbench_leaderboard.filters import Scope, choose, choose_scope, in_order
+from nidsbench_leaderboard.tables import footer, section, show_table
+
+_THREATS = (
+    "**traffic**: the attacker pads packets, slows the flow and appends packets, so every result "
+    "is a possible flow. **feature**: the papers' norm bound on the features."
+)
+
+
+def show(board: Board) -> None:
+    with st.container(horizontal=True):
+        scope = choose_scope(board)
+        run = scope.rows[["threat", "budget"]].drop_duplicates()
+        if threats := [name for name in ("traffic", "feature") if name in run["threat"].values]:
+            threat = choose("Threat model", threats, help=_THREATS)
+            held = run.loc[run["threat"] == threat, "budget"].values
+            budget = choose("Budget", [name for name in BUDGETS if name in held])
+    if not threats or scope.ranking.empty:
+        st.info("No attack has been run on these. Run the `transfer` and `adaptive` tracks.")
+        return
+    _attackers(scope, threat, budget)
+    _budgets(scope, threat)
+    _attacks(scope, threat, budget)
+    if threat == "traffic":
+        _edits(scope, budget)
+    _alarms(scope, threat, budget)
+
+
+def _attackers(scope: Scope, threat: str, budget: str) -> None:
+    section(
+        "Transfer beside adaptive",
+        "A transfer attacker uses its own models. The worst case adds one that has the detector.",
+    )
+    table = in_order(scope.ranking, summaries.transfer_beside_adaptive(scope.rows, threat, budget))
+    if table.empty:
+        st.info(
+            f"Not run yet: add `--track adaptive --threat {threat} --budget {budget}` to a run."
+        )
+        return
+    charts.draw(charts.dot_rows(table, ["clean", "transfer_detection_rate", "worst_case"]))
+    footer(table, "transfer-and-adaptive")
+
+
+def _budgets(scope: Scope, threat: str) -> None:
+    section("Detection against budget")
+    table = summaries.by_budget(scope.rows, threat)
+    table = table[table["name"].isin(scope.ranking["name"])]
+    if table.empty:
+        st.info("This needs every attack on the protocol's list: run with no `--attack`.")
+        return
+    names = list(in_order(scope.ranking, table)["name"].unique())
+    chosen = st.multiselect(
+        "Detectors",
+        names,
+        key="lines",
+        bind="query-params",
+        max_selections=len(charts.COLOURS),
+        placeholder="The first five of the ranking",
+    )
+    names = chosen or names[:5]
+    panels = table[table["name"].isin(names)].groupby("attacker")
+    for column, (attacker, lines) in zip(st.columns(2), panels, strict=False):
+        with column:
+            st.caption(str(attacker).capitalize())
+            charts.draw(charts.budget_lines(lines, names))
+    footer(table, "detection-by-budget")
+
+
+def _attacks(scope: Scope, threat: str, budget: str) -> None:
+    section(
+        "Detection under each attack",
+        "Darker is better. An empty cell does not apply or was not run.",
+    )
+    _heat_map(scope, summaries.by_attack(scope.rows, threat, budget), "attack")
+
+
+def _heat_map(
+    scope: Scope, table: pd.DataFrame, column: str, value: str = "detection_rate"
+) -> None:
+    order = list(table[column].unique())
+    if len(table := in_order(scope.ranking, table)):
+        scheme = "blues" if value == "detection_rate" else "oranges"
+        charts.draw(
+            charts.heat_map(charts.with_fpr(table), column, value, columns=order, scheme=scheme)
+        )
+        footer(table, f"by-{column}")
+
+
+def _edits(scope: Scope, budget: str) -> None:
+    edits = summaries.edits(scope.board, scope.rows, budget)
+    alone = summaries.by_knob(scope.rows, budget)
+    if len(edits):
+        section(
+            "Which edits evade",
+            "Of the flows that the query search got past a detector, the share whose edit turned "
+            "each knob. Point at a cell for how far.",
+        )
+        _heat_map(scope, edits, "knob", "share")
+    if alone["edit"].nunique() > 1:
+        section(
+            "Detection with one edit alone", "The lighter the cell, the more harm that edit does."
+        )
+        _heat_map(scope, alone, "edit")
+    elif len(edits):
+        st.caption(
+            "For each edit alone, run `--threat traffic-padding`, `-slow-down` and `-append`."
+        )
+
+
+def _alarms(scope: Scope, threat: str, budget: str) -> None:
+    rows = scope.rows
+    rows = rows[(rows["goal"] == "alarm") & (rows["threat"] == threat) & (rows["budget"] == budget)]
+    if len(rows):
+        section("False alarms on demand", "These attacks edit benign flows to get them flagged.")
+        table = summaries.averaged(rows, ["name", "track", "attack"], ["fpr", "induced_fpr"])
+        show_table(in_order(scope.ranking, table), "false-alarms")
