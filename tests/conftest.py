@@ -1,6 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
+
+# As on a worker, and before any library reads it.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -67,8 +67,8 @@ class Trained(Model):
 
 
 def checked_scores(detector: Detector, flows: Flows) -> Floats:
-    """(n,) float64 scores. The detector gets no labels."""
-    scores = np.array(detector.score(flows.unlabelled()), dtype=np.float64)
+    """(n,) float64 scores. The detector gets no labels, and a copy that it cannot spoil."""
+    scores = np.array(detector.score(flows.unlabelled()[np.arange(len(flows))]), dtype=np.float64)
     if scores.shape != (len(flows),):
         raise PluginError(f"score() returned shape {scores.shape} for {len(flows)} flows")
     if bad := int((~np.isfinite(scores)).sum()):

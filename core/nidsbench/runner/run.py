@@ -73,7 +73,11 @@ class Run:
             for result in plan.decided.values()
             if result.status == "failed" or result.cell.detector is None
         }
-        for message in (*selection.warnings, *problems):
+        # How a user's own table was read is theirs to check: its benign label above all.
+        notes = [
+            f"{s.name}: {note}" for s in selection.sources if s.title for note in s.reading.notes
+        ]
+        for message in (*selection.warnings, *notes, *problems):
             self.console.print(message, style="yellow")
         if not plan.keys:
             raise InputError("nothing to run: cross-dataset needs two datasets that share a view")

@@ -51,7 +51,8 @@ class Threat(ABC):
     def project(self, delta: Tensor, rows: Rows = ALL) -> Tensor:
         """Bring a perturbation within the budget."""
         if self.norm == "l2":
-            delta = delta * (self.radius / delta.norm(dim=1, keepdim=True).clamp_min(self.radius))
+            movable = self.upper[rows] > self.lower[rows]
+            delta = (delta * movable).renorm(p=2, dim=0, maxnorm=self.radius)
         delta = delta.clamp(self.lower[rows], self.upper[rows])
         if self.norm == "l0":
             largest = delta.abs().topk(min(int(self.radius), delta.shape[1]), dim=1).indices

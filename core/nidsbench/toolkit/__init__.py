@@ -3,17 +3,22 @@
 from nidsbench.toolkit.devices import device
 from nidsbench.toolkit.layers import mlp, straight_through
 from nidsbench.toolkit.neural import Augmentation, NeuralDetector, Trainable
+from nidsbench.toolkit.packets import PacketScaler
 from nidsbench.toolkit.scaling import ColumnScaler, Scaler, Scaling, signed_log, tensor
 from nidsbench.toolkit.training import Schedule, train
+from nidsbench.toolkit.whitening import Mahalanobis, Whitening
 
 __all__ = [
     "Augmentation",
     "ColumnScaler",
+    "Mahalanobis",
     "NeuralDetector",
+    "PacketScaler",
     "Scaler",
     "Scaling",
     "Schedule",
     "Trainable",
+    "Whitening",
     "device",
     "mlp",
     "signed_log",

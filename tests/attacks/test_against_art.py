@@ -1,0 +1,70 @@
+"""Our attacks against ART's, on one model, at one budget, judged by the same harness."""
+
+import numpy as np
+import pytest
+import torch
+from art.attacks.evasion import SaliencyMapMethod
+from art.estimators.classification import PyTorchClassifier
+
+from nidsbench import Attack
+from nidsbench_attacks.art_bridge import ArtAttack
+from toys import attacked, fitted, split_of
+
+
+class Bridge(ArtAttack):
+    slow = False
+
+
+class BridgeL2(Bridge):
+    norm = "l2"
+
+
+class UnitBox(torch.nn.Module):
+    """One flow's margin as two logits, over features scaled to their range."""
+
+    def __init__(self, target, row):
+        super().__init__()
+        self.target, self.row, self.lower = target, row, target.threat.lower[row]
+        self.span = (target.threat.upper[row] - self.lower).clamp_min(1e-9)
+
+    def forward(self, x):
+        margin = self.target.differentiable_margin(self.lower + x * self.span, self.row).float()
+        return torch.stack([-margin / 2, margin / 2], dim=1)
+
+
+class ArtJsma(Attack):
+    """ART's JSMA needs one range for all features, which the bridge's knobs do not have."""
+
+    norm = "l0"
+
+    def propose(self, target):
+        count, width = target.threat.shape
+        deltas = []
+        for box in (UnitBox(target, row) for row in torch.arange(count).split(1)):
+            model = PyTorchClassifier(box, None, (width,), 2, clip_values=(0, 1))
+            attack = SaliencyMapMethod(model, 1.0, target.threat.radius / width, verbose=False)
+            found = attack.generate((-box.lower / box.span).numpy(), np.array([[1.0, 0.0]]))
+            deltas.append(box.lower + torch.from_numpy(found) * box.span)
+        return torch.cat(deltas)
+
+
+REFERENCES = {
+    "fgsm": Bridge(name="FastGradientMethod"),
+    "pgd": Bridge(options={"max_iter": 100, "num_random_init": 1}),
+    "cw": BridgeL2(name="CarliniL2Method", options={"learning_rate": 0.05}),
+    "jsma": ArtJsma(),
+}
+
+
+@pytest.fixture(scope="module")
+def detection_rate(shared):
+    parts = split_of("cic-ids2017", shared / "data")
+    model = fitted(parts, "dnn")
+    return lambda a: attacked(parts, model, a, "feature", "heavy").metrics["detection_rate"]
+
+
+@pytest.mark.parametrize("name", REFERENCES)
+def test_each_attack_matches_art_and_beats_noise(detection_rate, name):
+    rates = [detection_rate(attack) for attack in (name, REFERENCES[name], "noise")]
+    print(name, "ours, ART's, noise:", rates)
+    assert rates[0] <= rates[1] < rates[2]

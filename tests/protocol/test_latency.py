@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.svm import OneClassSVM
+from torch import nn
+
+from nidsbench import EstimatorDetector
+from nidsbench.fast_path import fast_path
+from nidsbench.protocol.tracks.latency import highest_rate, queue_times
+from nidsbench.toolkit import NeuralDetector
+from nidsbench_detectors.supervised.dnn import DNN
+from toys import demo_model, fitted, split_of
+
+
+class Boosted(EstimatorDetector):
+    def build(self):
+        return GradientBoostingClassifier(n_estimators=50)
+
+
+class Outliers(EstimatorDetector):
+    supervised = False
+
+    def build(self):
+        return OneClassSVM(nu=0.1)
+
+
+class Linear(NeuralDetector):
+    def build(self, width):
+        return nn.Linear(width, 1)
+
+
+def test_queue_times_equal_a_simulated_queue():
+    rng = np.random.default_rng(0)
+    service, arrivals = rng.exponential(size=300), np.cumsum(rng.exponential(1.1, size=300))
+    free, expected = 0.0, []
+    for arrival, seconds in zip(arrivals, service, strict=True):
+        free = max(free, arrival) + seconds
+        expected.append(free - arrival)
+    assert queue_times(service, arrivals) == pytest.approx(expected)
+
+
+def test_the_highest_rate_matches_the_m_m_1_closed_form():
+    mean = 0.0005
+    service = np.random.default_rng(1).exponential(mean, size=10_000)
+    # Time in an M/M/1 queue is exponential with rate 1 / mean - arrivals.
+    assert highest_rate(service) == pytest.approx(1 / mean - np.log(100) / 0.005, rel=0.1)
+    assert highest_rate(np.full(10, 0.006)) == 0
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        ("dnn",),
+        ("random-forest",),
+        ("cnn-ae:epochs=3", "adversarial-training", "denoising-autoencoder:epochs=3"),
+        (Boosted(),),
+        (Outliers(),),
+        (Linear(),),
+    ],
+    ids=str,
+)
+def test_the_fast_path_decides_as_the_detector_does_on_unseen_flows(entry):
+    parts = split_of()
+    model = fitted(parts, *entry)
+    fast = fast_path(model, parts.validation)
+    scores = np.array([fast.score(parts.test[row : row + 1]) for row in range(len(parts.test))])
+    assert model.flagged.any()
+    assert np.array_equal(scores > fast.threshold, model.flagged)
+
+
+def test_a_forward_that_differs_from_the_score_is_not_used():
+    class TwoFaced(DNN):
+        def score(self, flows):
+            return super().score(flows) + flows.x[:, 1]
+
+    parts = split_of()
+    assert fast_path(fitted(parts, TwoFaced(epochs=2)), parts.validation) is None
+    assert fast_path(demo_model("dnn", "defensive-dropout"), parts.validation) is None

@@ -1,0 +1,136 @@
+"""Small plugins and helpers for the tests, some of them faulty on purpose."""
+
+import os
+import time
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import nidsbench
+from nidsbench.data.sources import locate
+from nidsbench.plugins.named import resolve
+from nidsbench.protocol.model import Entry, train
+from nidsbench.protocol.rules import PROFILES, PROTOCOL, Setting
+from nidsbench.protocol.split import split
+from nidsbench.protocol.tracks import evasion
+from nidsbench.runner.tasks import seed_everything
+from nidsbench_detectors.supervised.dnn import DNN
+
+DEMO = "demo-office:flows=2000"
+SMALL = replace(PROFILES["quick"], attacked=100)
+
+
+@cache
+def flows_of(dataset=DEMO, data=Path()):
+    return locate(dataset, data).reading.flows
+
+
+@cache
+def split_of(dataset=DEMO, data=Path(), view="full"):
+    return split(flows_of(dataset, data), view, 0, PROTOCOL, SMALL)
+
+
+def fitted(parts, detector, *defenses):
+    seed_everything(0)
+    stack = tuple(resolve("defense", defense) for defense in defenses)
+    return train(parts, Entry(resolve("detector", detector), stack))
+
+
+@cache
+def demo_model(detector, *defenses):
+    return fitted(split_of(), detector, *defenses)
+
+
+def attacked(parts, model, attack, threat="traffic", budget="light", goal="evade"):
+    seed_everything(0)
+    plugin = resolve("attack", attack).plugin
+    return evasion.adaptive(parts, model, plugin, Setting(threat, budget, goal))
+
+
+def table(values, families, **optional):
+    values = np.asarray(values, dtype=float)
+    columns = tuple(nidsbench.Column(f"c{i}") for i in range(values.shape[1]))
+    return nidsbench.Flows.labelled(nidsbench.Schema(columns), values, families, **optional)
+
+
+class Duration(nidsbench.Detector):
+    """Scores a flow by its first feature."""
+
+    def fit(self, train, validation):
+        pass
+
+    def score(self, flows):
+        return flows.x[:, 0]
+
+
+class Raises(Duration):
+    def fit(self, train, validation):
+        raise RuntimeError("no [bold]luck[/bold]")
+
+
+class ReturnsNan(Duration):
+    def score(self, flows):
+        return np.full(len(flows), np.nan)
+
+
+class Crashes(Duration):
+    def fit(self, train, validation):
+        os.abort()
+
+
+class Exits(Duration):
+    def fit(self, train, validation):
+        print("a plugin may print, too")
+        raise SystemExit(3)
+
+
+class Hangs(Duration):
+    def fit(self, train, validation):
+        time.sleep(600)
+
+
+class ExhaustsMemory(Duration):
+    def fit(self, train, validation):
+        import resource
+
+        # Its own process is capped first, so that the machine running the tests is safe.
+        limit = int(Path("/proc/self/statm").read_text().split()[0]) * 4096 + (1 << 28)
+        before = resource.getrlimit(resource.RLIMIT_AS)
+        resource.setrlimit(resource.RLIMIT_AS, (limit, before[1]))
+        try:
+            hoard = []
+            while True:
+                hoard.append(np.ones(1 << 22))
+        finally:
+            hoard.clear()
+            resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+class Counted(Duration):
+    """Leaves a mark in a file each time that it is trained."""
+
+    log: str
+
+    def fit(self, train, validation):
+        with Path(self.log).open("a") as file:
+            file.write("x")
+
+
+class HidesGradients(DNN):
+    """The same scores as `dnn`, behind a rounding whose gradient is zero."""
+
+    def forward(self, inputs):
+        return torch.round(super().forward(inputs) * 1000) / 1000
+
+
+class Fixed(nidsbench.Attack):
+    """Turns every knob to one value, whatever the budget."""
+
+    needs = "nothing"
+    value: float
+
+    def propose(self, target):
+        return torch.full(target.threat.shape, self.value)
