@@ -1,10 +1,15 @@
 """Starting the server: on loopback, with nothing sent anywhere."""
 
 import argparse
+import importlib
+from contextlib import suppress
 from pathlib import Path
 
 from streamlit import net_util
 from streamlit.web import cli
+
+from nidsbench.errors import InputError
+from nidsbench_leaderboard import snapshot
 
 _OPTIONS = [
     "--server.address=127.0.0.1",
@@ -30,6 +35,11 @@ def main() -> None:
     given = parser.parse_args()
     # Streamlit would ask a web service for this machine's address, to judge a foreign origin.
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+    # Read before the address is printed, so that the first page is as quick as the rest.
+    with suppress(InputError):
+        if results := snapshot.latest(Path(given.db) if given.db else None):
+            results.board(results.profiles[0])
+    importlib.import_module("nidsbench_leaderboard.layout")
     port = [f"--server.port={given.port}"] if given.port else []
     script = str(Path(__file__).with_name("app.py"))
     cli.main(["run", script, *_OPTIONS, *port, "--", *([given.db] if given.db else [])])

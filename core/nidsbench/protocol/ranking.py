@@ -28,10 +28,8 @@ _STUDENT_T = {2: 12.71, 3: 4.30, 4: 3.18, 5: 2.78, 6: 2.57, 7: 2.45, 8: 2.36, 9:
 
 def headline_datasets(results: pd.DataFrame, view: str = "full") -> list[str]:
     """The datasets that the overall ranking averages over."""
-    measured = results[(results["status"] == "ok") & (results["view"] == view)]
-    held = set(
-        measured.loc[~measured["synthetic"] & (measured["track"] != "cross-dataset"), "dataset"]
-    )
+    measured = (results["status"] == "ok") & (results["view"] == view) & ~results["synthetic"]
+    held = results.loc[measured & (results["track"] != "cross-dataset"), "dataset"].unique()
     return [name for name in HEADLINE_DATASETS if name in held]
 
 

@@ -124,6 +124,8 @@ class Bundle(Part):
             metrics = {name: v for name, values in figures if (v := values[row]) is not None}
             if cell in found:
                 raise ValueError(f"{cell} is there twice")
+            if cell.track not in ("transfer", "adaptive") and (cell.attack or cell.threat):
+                raise ValueError(f"{cell} has an attack outside the transfer and adaptive tracks")
             if status == "ok" and (lacking := _lacking(cell, metrics)):
                 raise ValueError(f"{cell} has no {lacking}")
             found[cell] = Result(

@@ -155,7 +155,7 @@ def _largest_gap(claim: Result, ours: Result) -> tuple[float, str]:
     gaps = {n: abs(claim.metrics[n] - ours.metrics[n]) for n in names if n in ours.metrics}
     name, cell = max(gaps, key=gaps.__getitem__), claim.cell
     where = " ".join(filter(None, (cell.track, cell.attack, cell.threat, cell.budget, cell.target)))
-    code = "" if cell.entry == ours.cell.entry else "; the plugins' code differs too"
+    code = "" if cell.entry == ours.cell.entry else "; the detector's code differs too"
     figures = f"{claim.metrics[name]:.4f} there, {ours.metrics[name]:.4f} here"
     return gaps[name], f"{where} {name}: {figures}{code}"
 

@@ -89,13 +89,15 @@ class Store:
 
     def frame(self) -> pd.DataFrame:
         """Every result, superseded ones included: a row each, with a column for each metric."""
-        names = [column.name for column in _RESULTS.c if column.name != "details"]
+        names = [column.name for column in _RESULTS.c if column.name not in ("metrics", "details")]
+        # A column as one JSON array is read twice as fast as its rows one by one.
+        arrays = [*(f"json_group_array({name})" for name in names), "group_concat(metrics)"]
+        query = f"SELECT {', '.join(arrays)} FROM results NOT INDEXED"
         with self._database.transaction() as connection:
-            query = f"SELECT {', '.join(names)} FROM results ORDER BY rowid"
-            rows = connection.exec_driver_sql(query).fetchall()
-        frame = pd.DataFrame(rows, columns=names)
-        # One parse of one long array is several times as fast as a parse a row.
-        metrics = pd.DataFrame(json.loads(f"[{','.join(frame.pop('metrics'))}]"), dtype=float)
+            *columns, figures = connection.exec_driver_sql(query).one()
+        parsed = dict(zip(names, map(json.loads, columns), strict=True))
+        frame = pd.DataFrame(parsed, dtype=None if figures else object)
+        metrics = pd.DataFrame(json.loads(f"[{figures or ''}]"), dtype=float)
         frame = frame.astype({"synthetic": bool, "supervised": "boolean", "seed": "Int64"})
         return pd.concat([frame, metrics], axis=1)
 

@@ -37,8 +37,8 @@ def show(board: Board) -> None:
     table = summaries.by_family(board, rows[rows["track"] == "clean"])
     if len(table):
         section("Clean detection by attack family", "Point at a cell for the number of flows.")
+        order = list(table.sort_values("flows", ascending=False)["family"].unique())
         table = in_order(board.ranking(name, "full"), table)
-        order = [family for family in about["families"] if family in table["family"].values]
         charts.draw(charts.heat_map(table, "family", "detection_rate", columns=order))
         footer(table, "detection-by-family")
 

@@ -1,0 +1,82 @@
+"""A leaderboard server and a headless Chromium, for the tests and the benchmark."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+from playwright.sync_api import sync_playwright
+
+PAGES = ["", "robustness", "cross-dataset", "trade-offs", "detector", "dataset"]
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+_QUIET = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+
+
+@contextmanager
+def served(db):
+    """Yields the port."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    words = [sys.executable, "-m", "nidsbench", "leaderboard", f"--db={db}", f"--port={port}"]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as server:
+        try:
+            deadline = time.monotonic() + 120
+            while server.poll() is None and time.monotonic() < deadline:
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.05)
+            yield port
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def browser(height=768):
+    """Yields a tab of a laptop's width."""
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET)
+        yield chromium.new_page(viewport={"width": 1366, "height": height})
+        chromium.close()
+
+
+def visit(tab, port, path):
+    tab.goto(f"http://127.0.0.1:{port}/{path}")
+    tab.wait_for_selector("h2")
+    settle(tab)
+
+
+def settle(tab):
+    """Until the script has finished and every chart and table is drawn."""
+    tab.wait_for_function(
+        """() => document.querySelector('[data-test-script-state=notRunning]')
+            && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
+            && [...document.querySelectorAll('.stVegaLiteChart, .stDataFrame')]
+                .every(it => it.querySelector('svg.marks, canvas'))"""
+    )
+
+
+def choose(tab, label, option):
+    """Returns the seconds from the click until the page has answered."""
+    tab.get_by_role("combobox", name=label).first.click()
+    item = tab.get_by_role("option", name=option, exact=True)
+    item.hover()
+    tab.evaluate(
+        """() => {
+            window.ran = false
+            new MutationObserver(() => window.ran = true).observe(
+                document.querySelector('[data-test-script-state]'),
+                {attributeFilter: ['data-test-script-state']})
+        }"""
+    )
+    start = time.perf_counter()
+    item.click()
+    tab.wait_for_function("window.ran")
+    settle(tab)
+    return time.perf_counter() - start

@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import pytest
+
+from nidsbench.console import plain_console
+from nidsbench.sharing import bundle
+from nidsbench.sharing.exporting import export
+from nidsbench.sharing.verifying import Verifier
+from nidsbench.store.store import Store
+from reports.databases import IOT, OFFICE, everything
+
+
+def compare(claims):
+    return Verifier(plain_console(quiet=True), jobs=1).compare(claims, 0.001)
+
+
+def test_true_figures_agree_and_a_raised_one_is_found(measured, tmp_path):
+    export(Store(measured), path := tmp_path / "b.json.gz", detectors=["logistic"], compact=True)
+    claims = [
+        claim
+        for claim in bundle.read(path)[1]
+        if claim.cell.track == "cross-dataset"
+        or (
+            claim.cell.view == "full"
+            and claim.cell.track != "latency"
+            and claim.cell.dataset == OFFICE
+        )
+    ]
+    (worst,) = (claim for claim in claims if claim.cell.attack == "worst-case")
+    worst.metrics["detection_rate"] += 0.05
+    table = compare(claims).set_index(["dataset", "verdict"])
+    assert table.xs("agrees", level=1)["results"].sum() == len(claims) - 1
+    assert table.loc[(f"{IOT} (synthetic)", "agrees"), "results"] == 1
+    found = table.loc[(f"{OFFICE} (synthetic)", "differs")]
+    assert found["difference"] == pytest.approx(0.05, abs=1e-4)
+    assert "worst-case traffic light detection_rate" in found["why"]
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        ({"fingerprint": "other"}, "not the bundle's"),
+        ({"dataset": "flows.csv"}, "no dataset named"),
+        ({"dataset": "../flows.csv"}, "no dataset named"),
+        ({"detector": "os:getcwd"}, "no detector named"),
+        ({"attack": "art:name=DeepFool"}, "free text"),
+        ({"detector": 'dnn:scaling="flows.csv"'}, "free text"),
+        ({"detector": "dnn:scaling=standard,hidden=[8]", "defense": "absent"}, "no defense named"),
+    ],
+)
+def test_a_bundle_names_only_installed_plugins(measured, tmp_path, monkeypatch, change, why):
+    (tmp_path / "flows.csv").write_text("bytes,label\n1,benign\n")
+    monkeypatch.chdir(tmp_path)
+    claim = next(result for result in everything(measured) if result.cell.track == "clean")
+    (row,) = compare([replace(claim, cell=replace(claim.cell, **change))]).to_dict("records")
+    assert row["verdict"] == "not rerun"
+    assert why in row["why"]
