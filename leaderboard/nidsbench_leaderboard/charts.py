@@ -38,8 +38,8 @@ def _chart(table: pd.DataFrame) -> alt.Chart:
     return chart
 
 
-def _rate(column: str, title: str) -> dict[str, Any]:
-    axis = alt.Axis(format=".0%", tickCount=5)
+def _rate(column: str, title: str, **options: Any) -> dict[str, Any]:
+    axis = alt.Axis(format=".0%", tickCount=5, **options)
     return {"shorthand": f"{column}:Q", "title": title, "scale": {"domain": [0, 1]}, "axis": axis}
 
 
@@ -73,7 +73,7 @@ def heat_map(
     titles: tuple[str | None, str | None] = (None, None),
     scheme: str = "blues",
     row_pixels: int = _ROW_PIXELS,
-    room: int = 150,
+    room: float = 150,
 ) -> Any:
     """A figure from 0 to 1 for each row, in the table's order, and each of `columns`.
 
@@ -117,7 +117,8 @@ def dot_rows(table: pd.DataFrame, figures: list[str]) -> Any:
     long = with_fpr(table).melt("name", figures, "attacker", "detection_rate")
     long["attacker"] = long["attacker"].map(lambda name: term(name).label)
     base = _chart(long).encode(
-        alt.X(**_rate("detection_rate", "Attack flows detected")), _names(long, "name")
+        alt.X(**_rate("detection_rate", "Attack flows detected", orient="top")),
+        _names(long, "name"),
     )
     stages = [term(name).label for name in figures]
     shapes = alt.Shape("attacker:N", scale={"domain": stages}, legend={"title": None})
@@ -130,7 +131,7 @@ def dot_rows(table: pd.DataFrame, figures: list[str]) -> Any:
 
 def bars(table: pd.DataFrame, row: str, value: str) -> Any:
     """Counts on a logarithmic axis, as families differ by orders of magnitude."""
-    axis = alt.Axis(values=[10**power for power in range(10)], format=",")
+    axis = alt.Axis(values=[10**power for power in range(10)], format=",d")
     count = alt.X(f"{value}:Q", scale={"type": "symlog"}, axis=axis, title=term(value).label)
     base = _chart(table).encode(count, _names(table, row))
     text = base.mark_text(align="left", dx=4, color=_TEXT).encode(
@@ -140,7 +141,7 @@ def bars(table: pd.DataFrame, row: str, value: str) -> Any:
 
 
 def trade_off(table: pd.DataFrame, cost: str, budget: float | None = None) -> Any:
-    """Robustness against a latency, with its budget, or against a rate. Points show ranks."""
+    """Robustness against a latency, with its budget, or against a rate. The front shows ranks."""
     if budget:
         ends = [min(table[cost].min(), budget) / 2, max(table[cost].max(), budget) * 2]
         scale = {"type": "log", "domain": ends, "nice": False}
@@ -158,8 +159,9 @@ def trade_off(table: pd.DataFrame, cost: str, budget: float | None = None) -> An
     kinds = _colour("kind", ["supervised", "benign-only"])
     layers = [
         front.mark_line(color=_TEXT),
-        base.mark_circle(size=330, opacity=0.85, stroke="white").encode(kinds),
-        base.mark_text(color="white", fontSize=11, fontWeight="bold").encode(text="rank:Q"),
+        base.mark_circle(size=70, opacity=0.7).encode(kinds),
+        front.mark_circle(size=360, opacity=1, stroke="white").encode(kinds),
+        front.mark_text(color="white", fontSize=11, fontWeight="bold").encode(text="rank:Q"),
     ]
     if budget:
         rule = alt.Chart().mark_rule(strokeDash=[4, 4], color=_TEXT).encode(x=alt.datum(budget))

@@ -21,13 +21,24 @@ def section(title: str, explanation: str = "") -> None:
         st.caption(explanation)
 
 
-def show_table(table: pd.DataFrame, name: str, *, link: dict[str, str] | None = None) -> None:
-    """name: of the download. link: if given, rows open their detector's page with these filters."""
+def show_table(
+    table: pd.DataFrame, name: str, *, link: dict[str, str] | None = None, name_pixels: int = 330
+) -> None:
+    """name: of the download. link: if given, names open their detector's page with these filters.
+
+    name_pixels: the most room that the entries' names may take.
+    """
     shown = table.assign(**{c: table[c] * 100 for c in table.columns if term(c).percent})
     config = {column: _column(column) for column in table.columns}
     if link is not None:
-        shown["open"] = [f"detector?{urlencode({'detector': n, **link})}" for n in table["name"]]
-        config["open"] = st.column_config.LinkColumn("", display_text="open", width=48)
+        shown["name"] = [f"detector?{urlencode({'detector': n, **link})}" for n in table["name"]]
+        config["name"] = st.column_config.LinkColumn(
+            term("name").label, help=term("name").meaning, display_text="detector=([^&]*)"
+        )
+    # Left to itself, the grid cuts off a text that is much longer than the rest of its column.
+    for column in table.columns.intersection(["place", "name", "flags"]):
+        longest = max(map(len, [term(column).label + "  ", *table[column].dropna()]))
+        config[column]["width"] = min(20 + round(5.9 * longest), name_pixels)
     st.dataframe(
         shown,
         hide_index=True,
@@ -64,5 +75,5 @@ def _column(name: str) -> Any:
         return st.column_config.TextColumn(**common)
     form = f"%,.{found.decimals}f{'%%' if found.percent else ''}"
     if name == "robust":
-        return st.column_config.ProgressColumn(**common, format=form, max_value=100, width=130)
+        return st.column_config.ProgressColumn(**common, format=form, max_value=100, width=115)
     return st.column_config.NumberColumn(**common, format=form)

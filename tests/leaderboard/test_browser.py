@@ -20,9 +20,9 @@ def test_a_visit_to_every_page(measured):
         requests = []
         tab.on("request", lambda request: requests.append(request.url))
 
-        for path in PAGES:
+        for path in [*PAGES, "robustness?tab=By+attack"]:
             visit(tab, port, path)
-            expect(tab.locator("h2")).to_have_text(path.capitalize() or "Ranking")
+            expect(tab.locator("h2")).to_have_text(path.partition("?")[0].capitalize() or "Ranking")
             expect(tab.get_by_test_id("stException")).to_have_count(0)
             expect(tab.get_by_role("button", name="Download CSV").first).to_be_visible()
             expect(tab.get_by_test_id("stMain")).to_contain_text(HOSTILE)

@@ -14,6 +14,8 @@ from nidsbench_leaderboard import snapshot
 from nidsbench_leaderboard.layout import PAGES
 from reports.databases import everything, invented
 
+ATTACKED = ("transfer", "adaptive")
+
 
 def site(db):
     from nidsbench_leaderboard.layout import show
@@ -27,8 +29,10 @@ def page(db, title):
     layout.PAGES[title](snapshot.latest(db).board("quick"))
 
 
-def opened(script, *arguments):
-    app = AppTest.from_function(script, args=arguments, default_timeout=60).run()
+def opened(script, *arguments, **query):
+    app = AppTest.from_function(script, args=arguments, default_timeout=60)
+    app.query_params.update(query)
+    app.run()
     assert not app.exception, app.exception[0].stack_trace
     return app
 
@@ -89,6 +93,9 @@ def test_every_page_stands_on_part_of_a_run(measured, tmp_path, kept):
     for title in PAGES:
         app = opened(page, db, title)
         assert app.info or app.get("download_button"), title
+    for tab in ("By budget", "By attack", "By traffic edit") if kept in ATTACKED else ():
+        app = opened(page, db, "Robustness", tab=tab)
+        assert [it.label for it in app.tabs if it.children] == [tab]
 
 
 def test_it_imports_neither_torch_nor_a_plugin():

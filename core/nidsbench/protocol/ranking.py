@@ -93,7 +93,8 @@ def _robust(worst: pd.DataFrame) -> pd.DataFrame:
     each["too_many_alarms"] = ~usable
 
     entries = each.groupby(ENTRY)
-    table = entries[["robust", "edited_fpr"]].mean()
+    # Rounded, so that equal counts of flows give equal ranks.
+    table = entries[["robust", "edited_fpr"]].mean().round(10)
     width = entries["squared_width"].sum() ** 0.5 / entries.size()
     table["robust_low"] = (table["robust"] - width).clip(lower=0)
     table["robust_high"] = (table["robust"] + width).clip(upper=1)

@@ -51,11 +51,15 @@ def by_budget(rows: pd.DataFrame, threat: str) -> pd.DataFrame:
     transfer = attacked[(attacked["track"] == "transfer") & attacked["attack"].isin(listed)]
     runs = ["name", "dataset", "seed", "budget"]
     rates = transfer[transfer["target"].isna()].groupby(runs)["detection_rate"]
+    clean = rows[rows["track"] == "clean"].assign(budget="none")
+    strongest = rates.min()[rates.size() == len(listed)].reset_index()
+    unmodified = strongest[runs[:-1]].merge(clean, how="left")["detection_rate"]
     parts = {
-        "strongest transfer attack": rates.min()[rates.size() == len(listed)].reset_index(),
+        "strongest transfer attack": strongest.assign(
+            detection_rate=strongest["detection_rate"].clip(upper=unmodified)
+        ),
         "worst case": attacked[attacked["attack"] == WORST_CASE],
     }
-    clean = rows[rows["track"] == "clean"].assign(budget="none")
     lines = [
         pd.concat([clean[clean["name"].isin(part["name"])], part]).assign(attacker=attacker)
         for attacker, part in parts.items()
@@ -79,7 +83,7 @@ def by_knob(rows: pd.DataFrame, budget: str) -> pd.DataFrame:
     """The worst case with every traffic edit, and with each alone."""
     worst = rows[(rows["attack"] == WORST_CASE) & (rows["budget"] == budget)]
     worst = worst[worst["threat"] != "feature"]
-    knobs = worst["threat"].str.removeprefix("traffic-") + " alone"
+    knobs = worst["threat"].astype("str").str.removeprefix("traffic-") + " alone"
     worst = worst.assign(edit=knobs.mask(worst["threat"] == "traffic", "all three"))
     return averaged(worst, ["name", "edit"], ["detection_rate", "fpr"])
 

@@ -1,6 +1,7 @@
 """One entry in depth, or two side by side."""
 
 import json
+import math
 
 import pandas as pd
 import streamlit as st
@@ -49,8 +50,8 @@ def _figures(scope: Scope, rows: pd.DataFrame, names: list[str]) -> None:
     ranking = scope.ranking.set_index("name").reindex(names)
     more = rows.reindex(columns=["name", *_FIGURES]).groupby("name").mean()
     shown = ["place", "robust", "interval", "edited_fpr", "clean", "fpr", "p99_ms", "flags"]
-    table = ranking[shown].join(more).reset_index().dropna(axis=1, how="all")
-    show_table(table[[*table.columns.drop("flags"), "flags"]], "figures")
+    table = ranking[shown].fillna({"flags": ""}).join(more).reset_index().dropna(axis=1, how="all")
+    show_table(table[[*table.columns.drop("flags"), "flags"]], "figures", name_pixels=240)
     for heading, column in (("is not ranked", "note"), ("is suspect", "suspect")):
         for name, reason in ranking[column].dropna().items():
             if reason:
@@ -81,7 +82,11 @@ def _curves(board: Board, clean: pd.DataFrame, names: list[str]) -> None:
             for truth, (flagged, passed) in _CONFUSION.items()
         ]
         table = pd.DataFrame(matrix, columns=["name", "truth", "flagged", "passed"])
-        show_table(table if len(first) > 1 else table.drop(columns="name"), "confusion-matrix")
+        show_table(
+            table if len(first) > 1 else table.drop(columns="name"),
+            "confusion-matrix",
+            name_pixels=200,
+        )
 
 
 def _families(scope: Scope, rows: pd.DataFrame, names: list[str]) -> None:
@@ -103,9 +108,13 @@ def _families(scope: Scope, rows: pd.DataFrame, names: list[str]) -> None:
         "Largest family first. The worst case rests on fewer flows: a cell tells how many.",
     )
     table = table.sort_values(["attacker", "flows"], ascending=[True, False])
-    table = table.assign(figure=table["name"] + ": " + table["attacker"])
-    columns = [f"{name}: {label}" for name in names for label in parts]
-    charts.draw(charts.heat_map(table, "figure", "detection_rate", row="family", columns=columns))
+    table = table.assign(figure=table["attacker"] + ": " + table["name"])
+    columns = [f"{label}: {name}" for name in names for label in parts]
+    charts.draw(
+        charts.heat_map(
+            table, "figure", "detection_rate", row="family", columns=columns, room=math.inf
+        )
+    )
     footer(table.drop(columns="figure"), "families")
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from nidsbench.protocol.rules import BUDGETS
+from nidsbench.protocol.rules import BUDGETS, SINGLE_KNOBS
 from nidsbench.reports import summaries
 from nidsbench.reports.board import Board
 from nidsbench_leaderboard import charts
@@ -27,31 +27,34 @@ def show(board: Board) -> None:
     if not threats or scope.ranking.empty:
         st.info("No attack has been run on these. Run the `transfer` and `adaptive` tracks.")
         return
-    _attackers(scope, threat, budget)
-    _budgets(scope, threat)
-    _attacks(scope, threat, budget)
-    if threat == "traffic":
-        _edits(scope, budget)
-    _alarms(scope, threat, budget)
+    parts = {
+        "Transfer beside adaptive": _attackers,
+        "By budget": _budgets,
+        "By attack": _attacks,
+        "By traffic edit": _edits,
+    }
+    tabs = st.tabs(list(parts), key="tab", on_change="rerun", bind="query-params")
+    for tab, part in zip(tabs, parts.values(), strict=True):
+        if tab.open:
+            with tab:
+                part(scope, threat, budget)
 
 
 def _attackers(scope: Scope, threat: str, budget: str) -> None:
     section(
-        "Transfer beside adaptive",
+        "Detection by what the attacker knows",
         "A transfer attacker uses its own models. The worst case adds one that has the detector.",
     )
     table = in_order(scope.ranking, summaries.transfer_beside_adaptive(scope.rows, threat, budget))
     if table.empty:
-        st.info(
-            f"Not run yet: add `--track adaptive --threat {threat} --budget {budget}` to a run."
-        )
+        _not_run(f"--threat {threat} --budget {budget}")
         return
     charts.draw(charts.dot_rows(table, ["clean", "transfer_detection_rate", "worst_case"]))
     footer(table, "transfer-and-adaptive")
 
 
-def _budgets(scope: Scope, threat: str) -> None:
-    section("Detection against budget")
+def _budgets(scope: Scope, threat: str, _budget: str) -> None:
+    section("Detection against budget", "An attacker whose edits backfire leaves its flows alone.")
     table = summaries.by_budget(scope.rows, threat)
     table = table[table["name"].isin(scope.ranking["name"])]
     if table.empty:
@@ -78,9 +81,11 @@ def _budgets(scope: Scope, threat: str) -> None:
 def _attacks(scope: Scope, threat: str, budget: str) -> None:
     section(
         "Detection under each attack",
-        "Darker is better. An empty cell does not apply or was not run.",
+        "Darker is better. A rate above that of no attack means that the edit itself gets flagged. "
+        "An empty cell does not apply or was not run.",
     )
     _heat_map(scope, summaries.by_attack(scope.rows, threat, budget), "attack")
+    _alarms(scope, threat, budget)
 
 
 def _heat_map(
@@ -95,25 +100,26 @@ def _heat_map(
         footer(table, f"by-{column}")
 
 
-def _edits(scope: Scope, budget: str) -> None:
-    edits = summaries.edits(scope.board, scope.rows, budget)
-    alone = summaries.by_knob(scope.rows, budget)
-    if len(edits):
+def _edits(scope: Scope, _threat: str, budget: str) -> None:
+    if len(edits := summaries.edits(scope.board, scope.rows, budget)):
         section(
             "Which edits evade",
             "Of the flows that the query search got past a detector, the share whose edit turned "
-            "each knob. Point at a cell for how far.",
+            "each knob; none, where a cell is empty. Point at a cell for how far.",
         )
         _heat_map(scope, edits, "knob", "share")
-    if alone["edit"].nunique() > 1:
-        section(
-            "Detection with one edit alone", "The lighter the cell, the more harm that edit does."
-        )
+    else:
+        _not_run(f"--threat traffic --budget {budget}")
+    section("Detection with one edit alone", "The lighter the cell, the more harm the edit does.")
+    alone = summaries.by_knob(scope.rows, budget)
+    if alone["edit"].str.endswith("alone").any():
         _heat_map(scope, alone, "edit")
-    elif len(edits):
-        st.caption(
-            "For each edit alone, run `--threat traffic-padding`, `-slow-down` and `-append`."
-        )
+    else:
+        _not_run(" ".join(f"--threat {knob}" for knob in SINGLE_KNOBS) + f" --budget {budget}")
+
+
+def _not_run(options: str) -> None:
+    st.info(f"Not run yet: it takes a run with `--track adaptive {options}`.")
 
 
 def _alarms(scope: Scope, threat: str, budget: str) -> None:
