@@ -4,6 +4,7 @@ Any detector with `forward`, and any `EstimatorDetector`, is tried. The result i
 agrees with the detector itself.
 """
 
+import copy
 import io
 import os
 import warnings
@@ -17,8 +18,10 @@ from typing import Any
 import numpy as np
 import onnxruntime
 import torch
+from sklearn.ensemble import ExtraTreesRegressor, IsolationForest
 from torch import Tensor, nn
 
+from nidsbench.arrays import Floats
 from nidsbench.data.flows import Flows, Input
 from nidsbench.estimators import EstimatorDetector
 from nidsbench.plugins.defense import Wrapper
@@ -31,14 +34,11 @@ _CHECKED_FLOWS = 200
 
 @dataclass(frozen=True, eq=False)
 class FastPath:
-    """ONNX graphs run in turn on one flow. The last value that they give, times `sign` plus
-    `offset`, is the score."""
+    """ONNX graphs run in turn on one flow. The last value that they give is the score."""
 
     graphs: tuple[bytes, ...]
     input: Input
     threshold: float = 0.0
-    sign: float = 1.0
-    offset: float = 0.0
 
     @cached_property
     def _sessions(self) -> list[tuple[Any, list[str]]]:
@@ -54,7 +54,7 @@ class FastPath:
         values = flow.inputs(self.input).astype(np.float32)
         for session, outputs in self._sessions:
             (values,) = session.run(outputs, {"x": values})
-        return float(values.item(-1)) * self.sign + self.offset
+        return float(values.item(-1))
 
 
 def fast_path(model: Model, flows: Flows) -> FastPath | None:
@@ -90,7 +90,8 @@ def _export(detector: Detector, flow: Flows) -> FastPath | None:
     if traits.gradients:
         return FastPath((_trace(detector.forward, example),), traits.input)
     if isinstance(detector, EstimatorDetector):
-        return _convert(detector, flow, example)
+        scaling = (_trace(detector.scaler, example),) if detector.scaled else ()
+        return FastPath((*scaling, *_estimator_graphs(detector, flow)), traits.input)
     return None
 
 
@@ -117,24 +118,43 @@ def _without_native_output() -> Iterator[None]:
             os.dup2(kept.fileno(), 1)
 
 
-def _convert(detector: EstimatorDetector, flow: Flows, example: Tensor) -> FastPath:
+def _estimator_graphs(detector: EstimatorDetector, flow: Flows) -> tuple[bytes, ...]:
+    estimator, shape = detector.estimator, detector.prepare(flow).shape
+    if detector.supervised:
+        margin = {"raw_scores": True} if hasattr(estimator, "decision_function") else {}
+        return (_convert(estimator, shape, zipmap=False, **margin),)
+    if isinstance(estimator, IsolationForest):
+        unit = float(_expected_depth(np.array(estimator.max_samples_)))
+        to_score = _trace(lambda depth: 2 ** (-depth / unit), torch.zeros(1, 1))
+        return _convert(_depth_forest(estimator), shape), to_score
+    # An outlier detector converts to its decision function, which is shifted and the other way up.
+    offset = float(np.squeeze(estimator.offset_))
+    return _convert(estimator, shape), _trace(lambda value: -value - offset, torch.zeros(1, 1))
+
+
+def _convert(estimator: Any, shape: tuple[int, ...], **options: bool) -> bytes:
     from skl2onnx import convert_sklearn
     from skl2onnx.common.data_types import FloatTensorType
 
-    estimator, options = detector.estimator, {}
-    if detector.supervised:
-        options["zipmap"] = False
-        if hasattr(estimator, "decision_function"):
-            options["raw_scores"] = True
-    converted = convert_sklearn(
+    graph = convert_sklearn(
         estimator,
-        initial_types=[("x", FloatTensorType(detector.prepare(flow).shape))],
+        initial_types=[("x", FloatTensorType(shape))],
         options={id(estimator): options},
         target_opset={"": 18, "ai.onnx.ml": 3},
     )
-    scaling = (_trace(detector.scaler, example),) if detector.scaled else ()
-    path = FastPath((*scaling, converted.SerializeToString()), "flows")
-    if detector.supervised:
-        return path
-    # An outlier detector converts to its decision function, which is shifted and the other way up.
-    return replace(path, sign=-1.0, offset=-float(np.squeeze(estimator.offset_)))
+    return bytes(graph.SerializeToString())
+
+
+def _depth_forest(forest: IsolationForest) -> ExtraTreesRegressor:
+    """The same trees as a regressor of depth: one ONNX operator instead of thousands."""
+    regressor = ExtraTreesRegressor(len(forest.estimators_))
+    regressor.estimators_, regressor.n_outputs_ = copy.deepcopy(forest.estimators_), 1
+    for tree in (estimator.tree_ for estimator in regressor.estimators_):
+        tree.value[:, 0, 0] = tree.compute_node_depths() - 1 + _expected_depth(tree.n_node_samples)
+    return regressor
+
+
+def _expected_depth(count: Floats) -> Floats:
+    """c(n) of Liu et al.: how much deeper `count` points in one leaf would have gone."""
+    harmonic = np.log(np.maximum(count - 1, 1)) + np.euler_gamma
+    return np.where(count > 2, 2 * harmonic - 2 * (count - 1) / count, count - 1)

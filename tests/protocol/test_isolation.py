@@ -80,7 +80,7 @@ def test_an_attack_that_exceeds_its_budget_gains_nothing(threat, edge):
 def test_an_attack_that_widens_its_own_bounds_gains_nothing():
     class Widens(Fixed):
         def propose(self, target):
-            target.threat.upper *= 50
+            target.threat.upper = target.threat.upper * 50
             return super().propose(target)
 
     parts, model = split_of(), demo_model("logistic")

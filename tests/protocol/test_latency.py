@@ -52,6 +52,7 @@ def test_the_highest_rate_matches_the_m_m_1_closed_form():
     [
         ("dnn",),
         ("random-forest",),
+        ("isolation-forest",),
         ("cnn-ae:epochs=3", "adversarial-training", "denoising-autoencoder:epochs=3"),
         (Boosted(),),
         (Outliers(),),

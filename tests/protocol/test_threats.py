@@ -6,7 +6,7 @@ from nidsbench import Packet
 from nidsbench.protocol.rules import Setting
 from nidsbench.protocol.tracks.evasion import threat_on
 from nidsbench.toolkit import ColumnScaler
-from toys import split_of
+from toys import DEMO, fitted, split_of
 
 SETTINGS = [("traffic", "linf"), ("feature", "linf"), ("feature", "l2"), ("feature", "l0")]
 
@@ -71,3 +71,12 @@ def test_edited_packets_and_edited_columns_tell_the_same_story():
     assert np.array_equal(payload + 40 * forward.sum(axis=1), columns["core_fwd_bytes"])
     duration = flows.packets[..., Packet.GAP].sum(axis=1)
     assert duration == pytest.approx(columns["core_duration"], rel=1e-5, abs=16)
+
+
+@pytest.mark.parametrize("detector", ["dnn:epochs=2", "dnn:epochs=2,scaling=min-max"])
+def test_the_short_cut_through_a_network_gives_its_own_scores(detector):
+    threat, model = threat_of("feature"), fitted(split_of(DEMO.replace("office", "iot")), detector)
+    rows = torch.tensor([5, 5, 1])
+    delta = threat.random(rows)
+    expected = model.scores(threat.apply(delta, rows))
+    assert threat.through(model.detector)(delta, rows).numpy() == pytest.approx(expected, abs=1e-3)

@@ -1,9 +1,9 @@
 """Running a plan: only what is missing, in dependency order, storing each result as it comes."""
 
 import heapq
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from graphlib import TopologicalSorter
 from typing import Any, Protocol
 
 from nidsbench.protocol.measurement import Measurement
@@ -43,38 +43,38 @@ def missing(wanted: Iterable[Task], finished: set[str]) -> list[Task]:
 
 
 class Execution:
-    """Takes ready tasks in the plan's order, so that a model's tasks run while it is in memory."""
-
-    def __init__(
-        self, tasks: list[Task], store: Store, report: Callable[[Task, Failure | None], None]
-    ) -> None:
-        self._tasks = sorted(tasks, key=lambda task: task.alone)
+    def __init__(self, store: Store, report: Callable[[Task, Failure | None], None]) -> None:
         self._store, self._report = store, report
         self._failures: dict[str, Failure] = {}
-        pending = {task.key for task in tasks}
-        self._unmet = [{need.key for need in task.needs()} & pending for task in self._tasks]
-        self._waiting: dict[str, list[int]] = defaultdict(list)
-        for position, keys in enumerate(self._unmet):
-            for key in keys:
-                self._waiting[key].append(position)
-        self._ready = [position for position, keys in enumerate(self._unmet) if not keys]
 
-    def run(self, pool: Pool) -> None:
-        running: dict[Future[Outcome], Task] = {}
-        while self._ready or running:
-            while self._ready and len(running) < pool.size:
-                task = self._tasks[self._ready[0]]
-                if running and any(other.alone for other in (task, *running.values())):
-                    break
-                heapq.heappop(self._ready)
-                if cause := next(
-                    filter(None, (self._failures.get(n.key) for n in task.needs())), None
-                ):
-                    self._finish(task, cause)
-                else:
-                    running[pool.submit(self._job(task))] = task
+    def run(self, tasks: list[Task], pool: Pool) -> None:
+        """Ready tasks go in the plan's order, so that a model's tasks run while it is in memory."""
+        position = {task.key: index for index, task in enumerate(tasks)}
+        order: TopologicalSorter[int] = TopologicalSorter()
+        for index, task in enumerate(tasks):
+            order.add(index, *(position[n.key] for n in task.needs() if n.key in position))
+        order.prepare()
+        ready: list[int] = []
+        running: dict[Future[Outcome], int] = {}
+        while order.is_active():
+            for index in order.get_ready():
+                heapq.heappush(ready, index)
+            while ready and len(running) < pool.size:
+                index = heapq.heappop(ready)
+                running[self._start(tasks[index], pool)] = index
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                self._finish(running.pop(future), future.result())
+                index = running.pop(future)
+                self._finish(tasks[index], future.result())
+                order.done(index)
+
+    def _start(self, task: Task, pool: Pool) -> Future[Outcome]:
+        """A task whose need failed fails in the same way, without running."""
+        for need in task.needs():
+            if need.key in self._failures:
+                failed: Future[Outcome] = Future()
+                failed.set_result(self._failures[need.key])
+                return failed
+        return pool.submit(self._job(task))
 
     def _job(self, task: Task) -> Job:
         keys = [need.key for need in task.needs() if need.stored]
@@ -104,7 +104,3 @@ class Execution:
                     [Result(task.key, task.cell, "failed", outcome.message, {}, details)]
                 )
         self._report(task, outcome if isinstance(outcome, Failure) else None)
-        for position in self._waiting.pop(task.key, ()):
-            self._unmet[position].discard(task.key)
-            if not self._unmet[position]:
-                heapq.heappush(self._ready, position)

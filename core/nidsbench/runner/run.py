@@ -42,8 +42,14 @@ class Run:
             f"{len(plan.tasks) - len(finished)} to compute"
         )
         if tasks:
-            with closing(_pool(config)) as pool, RunProgress(tasks, self.console) as progress:
-                Execution(tasks, store, progress.report).run(pool)
+            # Latency is timed last, alone, and on this machine's CPU, which its results name.
+            timed, others = ([task for task in tasks if task.alone == it] for it in (True, False))
+            with RunProgress(tasks, self.console) as progress:
+                execution = Execution(store, progress.report)
+                with closing(_pool(config)) as pool:
+                    execution.run(others, pool)
+                with closing(LocalPool(1, "cpu", config.time_limit)) as pool:
+                    execution.run(timed, pool)
         frame = store.frame()
         return frame[frame["key"].isin(plan.keys)]
 

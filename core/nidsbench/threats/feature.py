@@ -1,5 +1,6 @@
 """The papers' threat model: a norm bound on the scaled continuous features."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import torch
@@ -8,8 +9,13 @@ from torch import Tensor
 from nidsbench.data.flows import Flows, Input
 from nidsbench.errors import NotApplicable
 from nidsbench.plugins.attack import Norm
-from nidsbench.threats.base import ALL, Rows, Threat
-from nidsbench.toolkit.scaling import ColumnScaler, Scaling, tensor
+from nidsbench.plugins.detector import Detector
+from nidsbench.threats.base import ALL, Rows, Threat, take
+from nidsbench.toolkit.devices import device, on_device
+from nidsbench.toolkit.neural import NeuralDetector
+from nidsbench.toolkit.scaling import ColumnScaler, Scaler, Scaling, tensor
+
+_PLAIN_FORWARD = NeuralDetector.forward
 
 
 class FeatureSpace:
@@ -27,18 +33,15 @@ class FeatureThreat(Threat):
     """
 
     def __init__(self, flows: Flows, space: FeatureSpace, norm: Norm, radius: float) -> None:
-        self._scaler = space.scaler
-        self._x = torch.from_numpy(flows.x)
-        self._scaled = self._scaler(self._x)
-        self._round_trip = self._scaler.invert(self._scaled)
-        if norm == "l0":
-            lower = (space.low - self._scaled).clamp_max(0).float()
-            upper = (space.high - self._scaled).clamp_min(0).float()
-        else:
-            upper = torch.full(self._x.shape, float(radius))
-            lower = -upper
+        self._scaler, self._x = space.scaler, torch.from_numpy(flows.x)
         movable = self._scaler.continuous
-        super().__init__(flows, lower * movable, upper * movable, norm, radius)
+        if norm == "l0":
+            scaled = self._scaler(self._x.float())
+            lower = (space.low - scaled).clamp_max(0) * movable
+            upper = (space.high - scaled).clamp_min(0) * movable
+        else:
+            lower, upper = ((end * movable).float().expand_as(self._x) for end in (-radius, radius))
+        super().__init__(flows, lower, upper, norm, radius)
 
     @property
     def knobs(self) -> tuple[str, ...]:
@@ -48,8 +51,26 @@ class FeatureThreat(Threat):
         if kind == "packets":
             raise NotApplicable("the feature threat model does not change packets")
         # Adding the change, rather than inverting outright, keeps untouched values bit for bit.
-        moved = self._scaler.invert(self._scaled[rows] + delta)
-        return self._x[rows] + (moved - self._round_trip[rows])
+        x = take(self._x, rows)
+        scaled = self._scaler(x)
+        return x + (self._scaler.invert(scaled + delta) - self._scaler.invert(scaled))
+
+    def through(self, detector: Detector) -> Callable[[Tensor, Rows], Tensor]:
+        """A network that scales as the harness does need not go by way of raw units: its input
+        moves in proportion to `delta`."""
+        if not isinstance(detector, NeuralDetector) or type(detector).forward is not _PLAIN_FORWARD:
+            return super().through(detector)
+        model, scaler = detector.model, detector.model.scaler
+        if type(scaler) is not Scaler or scaler.columns.log != self._scaler.log:
+            return super().through(detector)
+        start, rate = scaler(tensor(self._x.numpy())), self._scaler.spread / scaler.columns.spread
+
+        def forward(delta: Tensor, rows: Rows) -> Tensor:
+            moved = take(start, rows) + scaler.spread_out(delta * rate)
+            scores: Tensor = on_device(model.network)(moved.to(device()))
+            return scores.reshape(-1).cpu()
+
+        return forward
 
     def apply(self, delta: Tensor, rows: Rows = ALL) -> Flows:
         flows = replace(self._select(rows), packets=None)

@@ -1,5 +1,8 @@
 """An attack's only way to a model: it counts queries, and gives only what the attack declared."""
 
+from collections.abc import Callable
+from functools import cached_property
+
 import torch
 from torch import Tensor
 
@@ -38,6 +41,7 @@ class Target:
         self.threat, self.decoys, self.exact = threat, decoys, exact
         self.queries = torch.zeros(threat.shape[0], dtype=torch.long)
         self._model, self._access, self._alarm = model, access, alarm
+        self._draws = _EOT_DRAWS if model and model.detector.traits().random else 1
 
     def succeeds(self, delta: Tensor, rows: Rows = ALL) -> Tensor:
         """(rows,) whether the model's decision is the one that the attacker wants."""
@@ -50,9 +54,16 @@ class Target:
     def differentiable_margin(self, delta: Tensor, rows: Rows = ALL) -> Tensor:
         """(rows,) margins that can be differentiated with respect to `delta`."""
         model, draws = self._admit("gradients", rows)
+        if draws == 1:
+            return self._margin(self._forward(delta, rows), model)
         inputs = self.threat.inputs(delta, rows, model.detector.traits().input)
         scores = torch.stack([model.detector.forward(inputs) for _ in range(draws)])
         return self._margin(scores.mean(0), model)
+
+    @cached_property
+    def _forward(self) -> Callable[[Tensor, Rows], Tensor]:
+        assert self._model
+        return self.threat.through(self._model.detector)
 
     def _query(self, delta: Tensor, rows: Rows, access: Access) -> Tensor:
         model, draws = self._admit(access, rows)
@@ -65,9 +76,11 @@ class Target:
             raise PluginError(
                 f"the attack reads {access} but declares that it needs {self._access}"
             )
-        index = torch.arange(len(self.queries))[rows]
-        self.queries += index.bincount(minlength=len(self.queries))
-        return self._model, _EOT_DRAWS if self._model.detector.traits().random else 1
+        if isinstance(rows, slice):
+            self.queries[rows] += 1
+        else:
+            self.queries += rows.bincount(minlength=len(self.queries))
+        return self._model, self._draws
 
     def _margin(self, scores: Tensor, model: Model) -> Tensor:
         margin = scores.double() - model.threshold

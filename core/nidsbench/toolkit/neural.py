@@ -11,7 +11,7 @@ from nidsbench.arrays import Floats
 from nidsbench.data.flows import Flows
 from nidsbench.plugins.detector import Detector
 from nidsbench.toolkit import training
-from nidsbench.toolkit.devices import device
+from nidsbench.toolkit.devices import device, on_device
 from nidsbench.toolkit.scaling import Scaler, Scaling, tensor
 from nidsbench.toolkit.training import Schedule
 
@@ -91,9 +91,7 @@ class NeuralDetector(Detector, Schedule):
         self._history = training.train(model, batch_loss, data, held_out, self)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        where = device()
-        model = self._model if where.type == "cpu" else self._model.to(where)
-        scores: Tensor = model(inputs.to(where, torch.float32))
+        scores: Tensor = on_device(self._model)(inputs.to(device(), torch.float32))
         return scores.cpu()
 
     def score(self, flows: Flows) -> Floats:

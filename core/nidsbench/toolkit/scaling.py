@@ -100,6 +100,12 @@ class Scaler(nn.Module):
         one_hot = (x.index_select(1, self.level_columns) == self.levels).to(x.dtype)
         return torch.cat([scaled.index_select(1, self.numeric), one_hot], dim=1)
 
+    def spread_out(self, change: Tensor) -> Tensor:
+        """A change to the scaled features, (n, features), as one to the output, (n, width)."""
+        if not self.has_categories:
+            return change
+        return nn.functional.pad(change.index_select(1, self.numeric), (0, len(self.levels)))
+
 
 def _commonest(codes: Floats) -> Floats:
     levels, counts = np.unique(codes, return_counts=True)

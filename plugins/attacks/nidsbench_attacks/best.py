@@ -17,5 +17,5 @@ class Best:
         """Keep candidates that are no worse. Taking ties lets a search drift across a plateau."""
         value = value.double().nan_to_num(nan=torch.inf, posinf=torch.inf)
         self.value.scatter_reduce_(0, rows, value, "amin")
-        winners = (value == self.value[rows]).nonzero()[:, 0]
-        self.delta[rows[winners]] = delta[winners]
+        winners = (value == self.value.index_select(0, rows)).nonzero()[:, 0]
+        self.delta.index_copy_(0, rows.index_select(0, winners), delta.index_select(0, winners))

@@ -20,7 +20,7 @@ class CarliniWagner(Attack):
     citation = "Carlini and Wagner, Towards Evaluating the Robustness of Neural Networks. S&P 2017"
     norm = "l2"
 
-    steps: PositiveInt = 40
+    steps: PositiveInt = 15
     confidence: NonNegativeFloat = 20.0
     """In logits, on a surrogate. A point just across a surrogate's boundary hardly transfers."""
 
@@ -39,16 +39,18 @@ class CarliniWagner(Attack):
             return missing.where(missing > 0, -1 / (1 + walk.delta.norm(dim=1)))
 
         def move(walk: Walk) -> Tensor:
-            delta, gradient = walk.delta, walk.gradient
-            room = torch.where(
-                gradient > 0, delta > threat.lower[walk.rows], delta < threat.upper[walk.rows]
-            )
-            gradient = gradient * room
-            rate = 0.25 * walk.decay
+            delta, gradient, (lower, upper) = walk.delta, walk.gradient, threat.bounds(walk.rows)
+            if threat.norm == "l2":
+                gradient = gradient * (upper > lower)
+            else:
+                gradient = gradient * torch.where(gradient > 0, delta > lower, delta < upper)
+            rate = 0.5 * walk.decay
             missing = shortfall(walk, 0.02 * walk.decay + 5e-4).float()
             needed = missing - rate * (gradient * delta).sum(dim=1)
             c = needed.clamp_min(0) / gradient.square().sum(dim=1).clamp_min(_TINY)
             step = rate * delta + c[:, None] * gradient
             return delta - step.renorm(p=2, dim=0, maxnorm=threat.radius * walk.decay)
 
-        return descend(target, move, self.steps, merit=merit)
+        # At zero, an appended packet's size and gap have no gradient, so traffic starts at random.
+        restarts = 0 if threat.norm == "l2" else 2
+        return descend(target, move, self.steps, restarts=restarts, merit=merit, enough=-torch.inf)

@@ -10,6 +10,9 @@ from torch import Tensor
 from nidsbench.threats import Target
 from nidsbench_attacks.best import Best
 
+_BATCH = 2048
+"""Flows walked together: few enough that their activations stay in the processor's cache."""
+
 
 @dataclass
 class Walk:
@@ -18,12 +21,12 @@ class Walk:
     rows: the flow that each belongs to. memory: whatever a step wants kept for the next.
     """
 
-    step: int
     steps: int
     rows: Tensor
     delta: Tensor
-    value: Tensor
-    gradient: Tensor
+    step: int = 0
+    value: Tensor = field(init=False)
+    gradient: Tensor = field(init=False)
     memory: dict[str, Tensor] = field(default_factory=dict)
 
     @property
@@ -31,10 +34,10 @@ class Walk:
         """Falls from 1 towards 0 along a cosine."""
         return (1 + math.cos(math.pi * self.step / self.steps)) / 2
 
-    def only(self, kept: Tensor) -> "Walk":
-        rows, delta, value = self.rows[kept], self.delta[kept], self.value[kept]
-        memory = {name: remembered[kept] for name, remembered in self.memory.items()}
-        return Walk(self.step, self.steps, rows, delta, value, self.gradient[kept], memory)
+    def keep(self, kept: Tensor) -> None:
+        for name in ("rows", "delta", "value", "gradient"):
+            setattr(self, name, getattr(self, name).index_select(0, kept))
+        self.memory = {name: part.index_select(0, kept) for name, part in self.memory.items()}
 
 
 def descend(
@@ -43,46 +46,48 @@ def descend(
     steps: int,
     *,
     restarts: int = 0,
-    confidence: float = math.inf,
     objective: Callable[[Tensor, Tensor], Tensor] | None = None,
     merit: Callable[[Walk], Tensor] | None = None,
+    enough: float | None = None,
 ) -> Tensor:
     """Walk downhill on `objective(delta, rows)`, the margin by default, within the budget.
 
-    Starts from the unmodified flows or, given `restarts`, from that many random points a flow, in
-    one batch. Returns each flow's point of lowest `merit`, by default the objective itself. Unless
-    one of those two is given, a flow stops at its first success on the real model, and on a
-    surrogate once it is `confidence` past the threshold.
+    Starts from the unmodified flows or, given `restarts`, from that many random points a flow.
+    Returns each flow's point of lowest `merit`, by default the objective itself. A flow stops once
+    that is down to `enough`: by default at its first success on the real model, and never on a
+    surrogate.
     """
     threat, best = target.threat, Best(target)
-    enough = 0.0 if target.exact else -confidence
-    stop_early = math.isfinite(enough) and not objective and not merit
-    rows = torch.arange(threat.shape[0]).repeat(max(restarts, 1))
-    delta = threat.random(rows) if restarts else torch.zeros(threat.shape)
-    memory: dict[str, Tensor] = {}
-    for step in range(steps + 1):
-        with torch.set_grad_enabled(step < steps):
-            point = delta.detach().requires_grad_()
-            value = (objective or target.differentiable_margin)(point, rows)
-        walk = Walk(step, steps, rows, delta, value.detach(), _gradient(value, point), memory)
-        best.offer(delta, merit(walk) if merit else walk.value, rows)
-        if stop_early and not (unsettled := best.value[rows] > enough).all():
-            walk = walk.only(unsettled.nonzero()[:, 0])
-        if step == steps or not len(walk.rows):
-            break
-        delta, rows, memory = threat.project(move(walk), walk.rows), walk.rows, walk.memory
+    if enough is None:
+        enough = 0.0 if target.exact else -math.inf
+    for flows in torch.arange(threat.shape[0]).split(_BATCH):
+        rows = flows.repeat(max(restarts, 1))
+        start = threat.random(rows) if restarts else torch.zeros(len(rows), threat.shape[1])
+        walk = Walk(steps, rows, start)
+        while True:
+            point = walk.delta.detach().requires_grad_(walk.step < steps)
+            value = (objective or target.differentiable_margin)(point, walk.rows)
+            walk.value = value.detach()
+            best.offer(walk.delta, merit(walk) if merit else walk.value, walk.rows)
+            unsettled = (best.value.index_select(0, walk.rows) > enough).nonzero()[:, 0]
+            if walk.step == steps or not len(unsettled):
+                break
+            walk.gradient = _gradient(value, point)
+            if len(unsettled) < len(walk.rows):
+                walk.keep(unsettled)
+            walk.delta = threat.project(move(walk), walk.rows)
+            walk.step += 1
     return best.delta
 
 
 def _gradient(value: Tensor, point: Tensor) -> Tensor:
     if not value.requires_grad:
         return torch.zeros_like(point)
-    with torch.enable_grad():
-        (gradient,) = torch.autograd.grad(value.sum(), point, materialize_grads=True)
+    (gradient,) = torch.autograd.grad(value.sum(), point, materialize_grads=True)
     return gradient.nan_to_num(0)
 
 
 def signed_step(target: Target, walk: Walk, share: float | Tensor) -> Tensor:
     """Move every knob against its gradient's sign, by a share of its range."""
-    span = target.threat.upper[walk.rows] - target.threat.lower[walk.rows]
-    return walk.delta - share * span * walk.gradient.sign()
+    lower, upper = target.threat.bounds(walk.rows)
+    return torch.addcmul(walk.delta, share * (lower - upper), walk.gradient.sign())

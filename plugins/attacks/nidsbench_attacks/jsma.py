@@ -1,4 +1,3 @@
-import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
@@ -31,15 +30,18 @@ class JSMA(Attack):
         allowed = int(threat.radius) if threat.norm == "l0" else threat.shape[1]
 
         def move(walk: Walk) -> Tensor:
-            lower, upper, delta = threat.lower[walk.rows], threat.upper[walk.rows], walk.delta
+            (lower, upper), delta = threat.bounds(walk.rows), walk.delta
             # Once all features are chosen, further moves refine them, in shrinking steps.
             size = self.theta or (upper - lower) * (walk.decay if walk.step >= allowed else 1)
             moved = (delta - size * walk.gradient.sign()).clamp(lower, upper)
-            changed = delta != 0
-            usable = changed | (changed.sum(dim=1, keepdim=True) < allowed)
-            saliency = torch.where(usable, (delta - moved) * walk.gradient, -1)
-            chosen = saliency.argmax(dim=1, keepdim=True)
-            return delta.scatter(1, chosen, moved.gather(1, chosen))
+            saliency = (delta - moved) * walk.gradient
+            if walk.step >= allowed:
+                changed = delta != 0
+                saliency *= changed | (changed.sum(dim=1, keepdim=True) < allowed)
+            gain, chosen = saliency.max(dim=1, keepdim=True)
+            return delta.scatter(
+                1, chosen, moved.gather(1, chosen).where(gain > 0, delta.gather(1, chosen))
+            )
 
-        confidence = torch.inf if self.confidence is None else self.confidence
-        return descend(target, move, self.moves * allowed, confidence=confidence)
+        enough = None if target.exact or self.confidence is None else -self.confidence
+        return descend(target, move, self.moves * allowed, enough=enough)

@@ -37,4 +37,6 @@ class Mimicry(Attack):
         def move(walk: Walk) -> Tensor:
             return signed_step(target, walk, 0.3 * walk.decay)
 
-        return descend(target, move, self.steps, restarts=self.restarts, objective=distance)
+        return descend(
+            target, move, self.steps, restarts=self.restarts, objective=distance, enough=0
+        )

@@ -54,7 +54,7 @@ def _chance(probability: float | Tensor, *shape: int) -> Tensor:
 
 def _candidates(threat: Threat, best: Best, rows: Tensor) -> Tensor:
     count, knobs = len(rows), threat.shape[1]
-    lower, upper = threat.lower[rows], threat.upper[rows]
+    lower, upper = threat.bounds(rows)
     span = upper - lower
 
     # Evasions gather at the ends of a knob's range, so a fresh value often lands on one.
