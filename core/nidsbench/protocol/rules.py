@@ -79,7 +79,6 @@ DEFENDED_DETECTORS = (
     ("dnn", "feature-squeezing"),
     ("dnn", "defensive-dropout"),
     ("dnn", "adversarial-detector"),
-    ("dnn", "traffic-training"),
     ("xgboost", "traffic-training"),
     ("cnn-ae", "adversarial-training+denoising-autoencoder"),
 )

@@ -32,7 +32,7 @@ class _TrainedOnEdits(Wrapper):
         names = list(TRAFFIC_BUDGETS)
         budgets = names[: names.index(settings.budget) + 1]
         attacks, benign = flows.attacks, flows.benign
-        count = max(min(settings.flows, len(attacks)) // len(budgets), 1)
+        count = max(min(settings.flows, 2 * len(attacks)) // len(budgets), 1)
         for budget in budgets:
             edited.append(self._edit(_draw(attacks, count), budget, detector))
             if benign_count := round(count * settings.benign_share):
