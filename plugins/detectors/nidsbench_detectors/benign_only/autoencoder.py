@@ -1,27 +1,42 @@
-from pydantic import PositiveInt
-from torch import Tensor, nn
+from collections.abc import Sequence
 
-from nidsbench.toolkit import NeuralDetector, mlp
+import torch
+from pydantic import NonNegativeFloat, PositiveInt
+from torch import Tensor
 
-
-class _ReconstructionError(nn.Sequential):
-    def forward(self, input: Tensor) -> Tensor:
-        reconstruction: Tensor = super().forward(input)
-        return (reconstruction - input).square().mean(dim=1)
+from nidsbench.toolkit import mlp
+from nidsbench_detectors.novelty import NoveltyDetector, NoveltyNetwork
 
 
-class Autoencoder(NeuralDetector):
+class Bottleneck(NoveltyNetwork):
+    """An encoder and its mirror image. The residuals are the errors of the reconstruction."""
+
+    def __init__(self, width: int, hidden: Sequence[int], latent: int, noise: float) -> None:
+        super().__init__()
+        # A bottleneck as wide as a narrow view would let every flow through unchanged.
+        self.latent, self.noise = min(latent, max(width // 2, 1)), noise
+        self.encoder = mlp(width, hidden, self.latent)
+        self.decoder = mlp(self.latent, hidden[::-1], width)
+
+    def encode(self, x: Tensor) -> Tensor:
+        noisy = x + self.noise * torch.randn_like(x) if self.training and self.noise else x
+        code: Tensor = self.encoder(noisy)
+        return code
+
+    def forward(self, x: Tensor) -> Tensor:
+        reconstruction: Tensor = self.decoder(self.encode(x))
+        return reconstruction - x
+
+
+class Autoencoder(NoveltyDetector):
     """Scores a flow by the error of its reconstruction through a bottleneck."""
 
     citation = "Sakurada and Yairi, Anomaly Detection Using Autoencoders. MLSDA 2014"
-    supervised = False
 
-    hidden: tuple[PositiveInt, ...] = (64, 32)
-    latent: PositiveInt = 8
+    hidden: tuple[PositiveInt, ...] = (128, 64)
+    latent: PositiveInt = 16
+    noise: NonNegativeFloat = 0.0
+    """The deviation of the noise that training adds to the encoder's input."""
 
-    def build(self, width: int) -> nn.Module:
-        # A bottleneck as wide as a narrow view would let every flow through unchanged.
-        latent = min(self.latent, max(width // 2, 1))
-        return _ReconstructionError(
-            mlp(width, self.hidden, latent), mlp(latent, self.hidden[::-1], width)
-        )
+    def build(self, width: int) -> NoveltyNetwork:
+        return Bottleneck(width, self.hidden, self.latent, self.noise)

@@ -1,16 +1,38 @@
+import copy
+from typing import Self
+
 from pydantic import PositiveInt
 from sklearn import ensemble
 
-from nidsbench import EstimatorDetector
+from nidsbench import EstimatorDetector, Flows
+from nidsbench_detectors.novelty import Preprocessing
 
 
-class IsolationForest(EstimatorDetector):
-    """Scores a flow by how few random splits set it apart from benign ones."""
+class IsolationForest(Preprocessing, EstimatorDetector):
+    """Scores a flow by how few random splits set it apart from benign ones.
+
+    Recalibrating keeps the scaling, and grows the forest on the other network's benign flows.
+    """
 
     citation = "Liu, Ting and Zhou, Isolation Forest. ICDM 2008"
     supervised = False
 
     trees: PositiveInt = 100
+    sample: PositiveInt = 256
+    """The flows that each tree is grown on."""
 
     def build(self) -> ensemble.IsolationForest:
-        return ensemble.IsolationForest(n_estimators=self.trees)
+        return ensemble.IsolationForest(n_estimators=self.trees, max_samples=self.sample)
+
+    def fit(self, train: Flows, validation: Flows) -> None:
+        self._scaler = self.build_scaler(train)
+        self._grow(train)
+
+    def calibrate(self, benign: Flows) -> Self:
+        detector = copy.copy(self)
+        detector._grow(benign)
+        return detector
+
+    def _grow(self, benign: Flows) -> None:
+        forest = self.build().set_params(max_samples=min(self.sample, len(benign)))
+        self._estimator = forest.fit(self.prepare(benign))

@@ -1,0 +1,42 @@
+import torch
+from pydantic import PositiveInt
+from torch import Tensor
+from torch.nn.functional import pad
+
+from nidsbench_detectors.benign_only.reference import ReferenceDetector
+
+_BLOCK = 128
+_SPARE = 2
+"""Further candidates to measure exactly: the matrix product's rounding can swap near ties."""
+
+
+class KNN(ReferenceDetector):
+    """Scores a flow by its mean distance to the nearest benign flows, found exactly."""
+
+    citation = "Angiulli and Pizzuti, Fast Outlier Detection in High Dimensional Spaces. PKDD 2002"
+
+    neighbours: PositiveInt = 1
+
+    _points: Tensor
+    _keys: Tensor
+
+    def store(self, x: Tensor) -> None:
+        # [x, 1] @ keys is the squared distance less |x|². Far keys fill the last block.
+        keys = torch.cat([-2 * x.T, x.square().sum(dim=1)[None]])
+        self._points, self._keys = x, pad(keys, (0, -len(x) % _BLOCK))
+        self._keys[-1, len(x) :] = 1e30
+
+    def compare(self, x: Tensor) -> Tensor:
+        neighbours = min(self.neighbours, len(self._points))
+        candidates = self._candidates(x.detach(), min(neighbours + _SPARE, len(self._points)))
+        squared = (x[:, None] - self._points[candidates]).square().sum(dim=2)
+        return (squared.topk(neighbours, largest=False).values + 1e-12).sqrt().mean(dim=1)
+
+    def _candidates(self, x: Tensor, count: int) -> Tensor:
+        """(n, count) rows. Finding the best blocks first is several times faster than one topk."""
+        blocks = self._keys.shape[1] // _BLOCK
+        distances = (pad(x, (0, 1), value=1.0) @ self._keys).view(-1, blocks, _BLOCK)
+        best = distances.amin(dim=2).topk(min(count, blocks), largest=False).indices
+        near = distances.gather(1, best[..., None].expand(-1, -1, _BLOCK)).flatten(1)
+        rows = (best[..., None] * _BLOCK + torch.arange(_BLOCK)).flatten(1)
+        return rows.gather(1, near.topk(count, largest=False).indices)

@@ -1,0 +1,43 @@
+import torch
+from pydantic import Field, PositiveFloat, PositiveInt
+from sklearn import svm
+from torch import Tensor
+
+from nidsbench_detectors.benign_only.reference import ReferenceDetector
+
+
+class OneClassSVM(ReferenceDetector):
+    """A one-class support vector machine with a Gaussian kernel.
+
+    The score is the negative log of the kernel sum. It orders flows as the decision function
+    does, and keeps ordering far ones, for which that rounds to a constant.
+    """
+
+    citation = "Schölkopf et al., Estimating the Support of a High-Dimensional Distribution. 2001"
+
+    nu: float = Field(0.1, gt=0, le=1)
+    sharpness: PositiveFloat = 4.0
+    """The kernel's gamma, times the total variance of the scaled flows."""
+    max_flows: PositiveInt = 5000
+    """The size of the sample that it learns from: training takes quadratic time."""
+
+    _gamma: float
+    _vectors: Tensor
+    _offsets: Tensor
+
+    def store(self, x: Tensor) -> None:
+        x = x[:: -(-len(x) // self.max_flows)].double()
+        self._gamma = self.sharpness / (float(x.var(dim=0, correction=0).sum()) or 1)
+        machine = svm.OneClassSVM(nu=self.nu, gamma=self._gamma).fit(x.numpy())
+        self._vectors = torch.from_numpy(machine.support_vectors_)
+        log_weights = torch.from_numpy(machine.dual_coef_[0]).log()
+        self._offsets = log_weights - self._gamma * self._vectors.square().sum(dim=1)
+
+    def compare(self, x: Tensor) -> Tensor:
+        # Double precision, since the terms of the squared distance nearly cancel.
+        x = x.double()
+        exponents = (2 * self._gamma * x) @ self._vectors.T + self._offsets
+        top = exponents.detach().amax(dim=1)
+        # The floor spares `exp` its slow path for results that underflow.
+        kernel_sum = (exponents - top[:, None]).float().clamp_min(-50).exp().sum(dim=1)
+        return (self._gamma * x.square().sum(dim=1) - top).float() - kernel_sum.log()

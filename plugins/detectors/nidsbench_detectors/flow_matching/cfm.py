@@ -1,0 +1,117 @@
+import copy
+from typing import Annotated, ClassVar, Literal, Self
+
+import torch
+from pydantic import Field, PositiveFloat, PositiveInt
+from torch import Tensor
+
+from nidsbench import Flows
+from nidsbench_detectors.flow_matching.coupling import transport
+from nidsbench_detectors.flow_matching.field import GaussianField
+from nidsbench_detectors.flow_matching.path import LinearPath
+from nidsbench_detectors.flow_matching.solver import trace
+from nidsbench_detectors.novelty import NoveltyDetector, NoveltyNetwork, log_energy
+
+Score = Literal[
+    "residual", "terminal-norm", "terminal-velocity", "curvature", "divergence", "likelihood"
+]
+
+
+class _Network(NoveltyNetwork):
+    """The residuals are one score's vector, or one number for each of several scores."""
+
+    times: Tensor
+    solver_times: Tensor
+
+    def __init__(self, width: int, settings: "CFM") -> None:
+        super().__init__()
+        self.scores, self.method = settings.scores, settings.method
+        self.optimal_transport = settings.optimal_transport
+        self.path = LinearPath(settings.sigma)
+        self.field = GaussianField(width, settings.hidden, self.path)
+        self.register_buffer("times", torch.tensor(settings.times)[:, None, None])
+        self.register_buffer("solver_times", self.path.backward_times(settings.steps))
+
+    def prepare(self, x: Tensor) -> None:
+        self.field.variance = x.var(dim=0, correction=0)
+
+    def loss(self, x: Tensor) -> Tensor:
+        noise, t = torch.randn_like(x), torch.rand_like(x[:, :1])
+        if self.optimal_transport:
+            noise = transport(noise, x)
+        velocity: Tensor = self.field(self.path.point(noise, x, t), t)
+        return (velocity - self.path.velocity(noise, x)).square().mean()
+
+    def forward(self, x: Tensor) -> Tensor:
+        vectors = self._vectors(x)
+        if len(self.scores) == 1:
+            return vectors[self.scores[0]]
+        return torch.stack([_size(name, vectors[name]) for name in self.scores], dim=1)
+
+    def score(self, residuals: Tensor) -> Tensor:
+        return _size(self.scores[0], residuals)
+
+    def _vectors(self, x: Tensor) -> dict[Score, Tensor]:
+        vectors: dict[Score, Tensor] = {}
+        if "residual" in self.scores:
+            vectors["residual"] = torch.cat([self.field(t * x, t) - x for t in self.times], dim=1)
+        if set(self.scores) != {"residual"}:
+            way = trace(self.field.with_divergence, x, self.solver_times, self.method)
+            vectors["terminal-norm"] = way.points[-1]
+            vectors["terminal-velocity"] = way.velocities[-1]
+            vectors["curvature"] = way.bends
+            vectors["divergence"] = -way.expansion[:, None]
+            vectors["likelihood"] = -way.log_likelihood[:, None]
+        return vectors
+
+
+def _size(name: Score, vector: Tensor) -> Tensor:
+    return vector[:, 0] if name in ("divergence", "likelihood") else log_energy(vector)
+
+
+class CFM(NoveltyDetector):
+    """Conditional flow matching: a field that carries noise to benign flows.
+
+    `residual` is the field's error on the straight way from the origin to a flow. The other scores
+    come from following the field backwards, from the flow to noise: the norm and velocity at the
+    end, the bends on the way, the divergence along it, and the negative log-likelihood.
+    """
+
+    citation = "Lipman et al., Flow Matching for Generative Modeling. ICLR 2023"
+    optimal_transport: ClassVar[bool] = False
+
+    whitening: PositiveFloat | None = 0.01
+    hidden: PositiveInt = 256
+    sigma: float = Field(0.02, gt=0, lt=1)
+    """The deviation of the noise that is left on the data at the end of the path."""
+    scores: tuple[Score, ...] = Field(("residual",), min_length=1)
+    """Several are always combined by the Mahalanobis distance."""
+    times: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field((0.5, 0.8, 0.97), min_length=1)
+    """When on the way `residual` is measured."""
+    steps: int = Field(5, ge=2)
+    method: Literal["euler", "midpoint", "rk4"] = "euler"
+
+    def build(self, width: int) -> NoveltyNetwork:
+        return _Network(width, self)
+
+    def needs_distance(self) -> bool:
+        return super().needs_distance() or len(self.scores) > 1
+
+    def with_scores(self, scores: tuple[Score, ...], train: Flows) -> Self:
+        """A copy that reads other scores off the same trained field."""
+        detector, network = copy.copy(self), copy.copy(self._network)
+        assert isinstance(network, _Network)
+        detector.scores = network.scores = scores
+        detector._network = network
+        detector._model = detector._scored(self._model.scaler, train, detector.needs_distance())
+        return detector
+
+
+class OTCFM(CFM):
+    """Flow matching in which optimal transport pairs noise with flows, for straighter paths."""
+
+    citation = (
+        "Tong et al., Improving and Generalizing Flow-Based Generative Models with Minibatch "
+        "Optimal Transport. TMLR 2024"
+    )
+    optimal_transport = True

@@ -1,0 +1,113 @@
+"""What the benign-only detectors share, so that all get the same scaling and recalibration."""
+
+import copy
+from abc import abstractmethod
+from typing import Literal, Self
+
+import torch
+from pydantic import BaseModel, PositiveFloat
+from torch import Tensor, nn
+
+from nidsbench import Flows
+from nidsbench.toolkit import (
+    Mahalanobis,
+    NeuralDetector,
+    Scaler,
+    Scaling,
+    Trainable,
+    Whitening,
+    tensor,
+    training,
+)
+
+_HELD_OUT = 512
+"""Validation flows enough to choose an epoch by."""
+_REFERENCE = 2000
+"""Flows enough to fit a Mahalanobis distance on."""
+
+
+class Preprocessing(BaseModel):
+    """The parameters of a benign-only detector's input layer."""
+
+    scaling: Scaling = "log"
+    whitening: PositiveFloat | None = None
+    """The ridge of a `Whitening` of the scaled columns, or None for none."""
+
+    def build_scaler(self, train: Flows) -> nn.Module:
+        scaler = Scaler(train, self.scaling)
+        if self.whitening is None:
+            return scaler
+        return nn.Sequential(scaler, Whitening(scaler(tensor(train.x)), self.whitening))
+
+
+class NoveltyNetwork(nn.Module):
+    """A model of benign flows. `forward` gives (n, k) residuals: how each flow departs from it."""
+
+    def prepare(self, x: Tensor) -> None:
+        """Take what is not learned by descent from the scaled training flows."""
+
+    def loss(self, x: Tensor) -> Tensor:
+        residuals: Tensor = self(x)
+        return residuals.square().mean()
+
+    def score(self, residuals: Tensor) -> Tensor:
+        """The method's own score: (n, k) to (n,)."""
+        return log_energy(residuals)
+
+
+def log_energy(vectors: Tensor) -> Tensor:
+    """(n, k) to (n,): the log of the squared norm, which spans many orders of magnitude."""
+    return (vectors.square().sum(dim=1) + 1e-12).log()
+
+
+class _Scored(nn.Module):
+    def __init__(self, network: NoveltyNetwork, distance: Mahalanobis | None = None) -> None:
+        super().__init__()
+        self.network, self.distance = network, distance
+
+    def forward(self, x: Tensor) -> Tensor:
+        residuals = self.network(x)
+        if self.distance is None:
+            return self.network.score(residuals)
+        return torch.log1p(self.distance(residuals))
+
+
+class NoveltyDetector(Preprocessing, NeuralDetector):
+    """Trains a `NoveltyNetwork`, and turns its residuals into a score.
+
+    Recalibrating keeps the network, and fits the Mahalanobis distance to its residuals on the
+    other network's benign flows.
+    """
+
+    supervised = False
+
+    distance: Literal["own", "mahalanobis"] = "own"
+    """The method's own score, or the residuals' distance from those of benign flows."""
+
+    _network: NoveltyNetwork
+
+    @abstractmethod
+    def build(self, width: int) -> NoveltyNetwork: ...
+
+    def fit(self, train: Flows, validation: Flows) -> None:
+        scaler = self.build_scaler(train)
+        x, held_out = (scaler(tensor(f.inputs(self.input))) for f in (train, validation))
+        self._network = network = self.build(x.shape[-1])
+        network.prepare(x)
+        self._history = training.train(network, network.loss, [x], [held_out[:_HELD_OUT]], self)
+        # On training flows, since the validation flows set the threshold.
+        self._model = self._scored(scaler, train, self.needs_distance())
+
+    def needs_distance(self) -> bool:
+        return self.distance == "mahalanobis"
+
+    def calibrate(self, benign: Flows) -> Self:
+        detector = copy.copy(self)
+        detector._model = self._scored(self._model.cpu().scaler, benign, by_distance=True)
+        return detector
+
+    def _scored(self, scaler: nn.Module, benign: Flows, by_distance: bool) -> Trainable:
+        if not by_distance:
+            return Trainable(scaler, _Scored(self._network))
+        residuals = self._network(scaler(tensor(benign[:_REFERENCE].inputs(self.input))))
+        return Trainable(scaler, _Scored(self._network, Mahalanobis(residuals)))

@@ -1,0 +1,1 @@
+"""Detectors that read the sequence of a flow's first packets."""
