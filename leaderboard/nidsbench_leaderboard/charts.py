@@ -153,7 +153,12 @@ def trade_off(table: pd.DataFrame, cost: str, budget: float | None = None) -> An
         )
     else:
         x = alt.X(**_rate(cost, "Clean detection"))
-    y = alt.Y("robust:Q", title="Robust detection", axis={"format": ".0%"}, scale={"padding": 14})
+    y = alt.Y(
+        "robust:Q",
+        title="Robust detection",
+        axis={"format": ".0%"},
+        scale={"padding": 14, "nice": False},
+    )
     base = _chart(table).encode(x, y)
     front = base.transform_filter(alt.datum.pareto == "yes")
     kinds = _colour("kind", ["supervised", "benign-only"])

@@ -28,7 +28,9 @@ def show_table(
 
     name_pixels: the most room that the entries' names may take.
     """
-    shown = table.assign(**{c: table[c] * 100 for c in table.columns if term(c).percent})
+    # Rounded here, as the browser would round halves otherwise than the command line does.
+    shares = [column for column in table.columns if term(column).percent]
+    shown = table.assign(**{c: table[c].map(lambda v: round(100 * v, 1)) for c in shares})
     config = {column: _column(column) for column in table.columns}
     if link is not None:
         shown["name"] = [f"detector?{urlencode({'detector': n, **link})}" for n in table["name"]]

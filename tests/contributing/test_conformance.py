@@ -94,7 +94,7 @@ class Step(Attack):
         (gradient,) = torch.autograd.grad(target.differentiable_margin(delta).sum(), delta)
         step = threat.project(-0.1 * gradient.sign())
         if self.fault == "writes":
-            threat.upper.mul_(2)
+            threat.upper = threat.upper * 2
         faulty = {
             "greedy": step * 100,
             "backwards": threat.project(-step),

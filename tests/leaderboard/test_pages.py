@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 import sys
 from dataclasses import replace
+from urllib.parse import parse_qs, urlparse
 
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -37,6 +38,11 @@ def opened(script, *arguments, **query):
     return app
 
 
+def names(app):
+    links = [link for table in app.dataframe for link in table.value["name"]]
+    return [parse_qs(urlparse(link).query)["detector"][0] for link in links]
+
+
 def test_a_missing_database_gets_help_and_is_not_created(tmp_path):
     app = opened(site, tmp_path / "absent.db")
     assert "nidsbench run --all" in app.markdown[0].value
@@ -57,11 +63,11 @@ def test_reference_results_stand_in_only_for_the_default_database(measured, tmp_
     export(Store(measured), snapshot.REFERENCE, compact=True)
     app = opened(site, None)
     assert "reference results, measured on samples" in app.info[0].value
-    assert "logistic" in set(app.dataframe[0].value["name"])
+    assert "logistic" in names(app)
     assert not own.exists()
     assert opened(site, own).header[0].value == "No results yet"
     Store(own, create=True).save(invented("mine", "cic-ids2017", 0.5))
-    assert list(opened(site, None).dataframe[0].value["name"]) == ["mine"]
+    assert names(opened(site, None)) == ["mine"]
 
 
 def test_it_can_be_read_while_a_run_writes(tmp_path):
@@ -73,9 +79,9 @@ def test_it_can_be_read_while_a_run_writes(tmp_path):
     app = opened(site, db)
     writer.close()
     store.save(invented("second", "cic-ids2017", 0.9))
-    assert list(app.run().dataframe[0].value["name"]) == ["first"]
+    assert names(app.run()) == ["first"]
     app.button[0].click().run()
-    assert list(app.dataframe[0].value["name"]) == ["second", "first"]
+    assert names(app) == ["second", "first"]
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,9 @@ def made_hostile(db):
         cell = {k: names.get(v, v) for k, v in vars(result.cell).items()}
         families = result.details.get("families", {})
         details = result.details | {"families": {HOSTILE + k: v for k, v in families.items()}}
-        results.append(replace(result, cell=Cell(**cell), details=details))
+        # On so few flows the FPR may pass its limit by chance, which would leave pages empty.
+        metrics = {k: min(v, 0.01) if k == "fpr" else v for k, v in result.metrics.items()}
+        results.append(replace(result, cell=Cell(**cell), metrics=metrics, details=details))
     text = {"summary": HOSTILE, "citation": HOSTILE}
     described = {
         ("dataset", key): about

@@ -53,8 +53,8 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(measured, tmp_path
     assert not page.tags & {"img", "script", "link", "iframe"}
     assert all(link.startswith("#") for link in page.links)
     assert {HOSTILE, f"{HOSTILE} (synthetic)", f"{OFFICE} (synthetic)"} <= set(page.text)
-    for robust in nidsbench.ranking(measured, dataset=OFFICE)["robust"]:
-        assert f"{robust:.1%}" in page.text
+    for rate in nidsbench.ranking(measured, dataset=OFFICE)["detection_rate"]:
+        assert f"{rate:.1%}" in page.text
 
 
 def test_the_reproducing_command_quotes_names(measured):

@@ -1,7 +1,9 @@
 from dataclasses import replace
 
 import pytest
+from typer.testing import CliRunner
 
+from nidsbench.cli import app
 from nidsbench.console import plain_console
 from nidsbench.sharing import bundle
 from nidsbench.sharing.exporting import export
@@ -34,6 +36,14 @@ def test_true_figures_agree_and_a_raised_one_is_found(measured, tmp_path):
     found = table.loc[(f"{OFFICE} (synthetic)", "differs")]
     assert found["difference"] == pytest.approx(0.05, abs=1e-4)
     assert "worst-case traffic light detection_rate" in found["why"]
+
+
+def test_a_bundle_that_cannot_be_rerun_does_not_pass(measured, tmp_path):
+    export(Store(measured), path := tmp_path / "b.json", detectors=["logistic"])
+    path.write_text(path.read_text().replace('"logistic"', '"absent"'))
+    done = CliRunner().invoke(app, ["verify", str(path)])
+    assert done.exit_code == 1
+    assert "no detector named 'absent'" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -60,15 +60,15 @@ def export(
         raise InputError("there are no results of your own to export. Run `nidsbench run --all`.")
     stored = store.get(rows["key"])
     results = [stored[key] for key in rows["key"]]
-    entries = rows[~entry_names(rows).duplicated()]
+    names = entry_names(rows)
     content = {
         "format": "nidsbench-bundle-1",
         "protocol": results[0].cell.protocol,
         "profile": results[0].cell.profile,
         "provenance": _provenance(),
         "datasets": _datasets(store, results),
-        "entries": _entries(store, [stored[key] for key in entries["key"]]),
-        "results": _columns(results, list(entries["entry"]), compact),
+        "entries": _entries(store, [stored[key] for key in rows.loc[~names.duplicated(), "key"]]),
+        "results": _columns(results, pd.factorize(names)[0].tolist(), compact),
     }
     bundle.write(without_paths(content), path)
     return rows
@@ -105,8 +105,7 @@ def _entries(store: Store, one_each: list[Result]) -> list[dict[str, Any]]:
     return found
 
 
-def _columns(results: list[Result], entries: list[str], compact: bool) -> dict[str, Any]:
-    position = {key: index for index, key in enumerate(entries)}
+def _columns(results: list[Result], entries: list[int], compact: bool) -> dict[str, Any]:
     names = sorted({name for result in results for name in result.metrics})
     metrics = {name: [result.metrics.get(name) for result in results] for name in names}
     if compact:
@@ -114,7 +113,7 @@ def _columns(results: list[Result], entries: list[str], compact: bool) -> dict[s
         metrics |= {name: _rounded(metrics[name]) for name in names if name != "fpr"}
     return {
         **{name: [getattr(r.cell, name) for r in results] for name in [*_CELL, "hardware"]},
-        "entry": [position[str(result.cell.entry)] for result in results],
+        "entry": entries,
         "status": [result.status for result in results],
         "message": [_message(result) for result in results],
         "details": [(_brief(r) if compact else Details.known(r.details)) or None for r in results],

@@ -41,12 +41,9 @@ def show(board: Board) -> None:
 
 
 def _figures(entry: pd.Series) -> str:
-    forms = {
-        "robust": "robust",
-        "fpr": "FPR",
-        "cross_auroc": "cross\N{NO-BREAK SPACE}AUROC",
-        "p99_ms": "ms",
-    }
-    known = entry[list(forms)].dropna()
-    figures = [f"{term(str(k)).text(v)}\N{NO-BREAK SPACE}{forms[str(k)]}" for k, v in known.items()]
+    figures = [
+        f"{term(name).label} {term(name).text(entry[name])}".replace(" ", "\N{NO-BREAK SPACE}")
+        for name in ("robust", "fpr", "edited_fpr", "cross_auroc", "p99_ms")
+        if pd.notna(entry[name])
+    ]
     return " · ".join(figures) + (" · :orange[suspect]" if entry["suspect"] else "")

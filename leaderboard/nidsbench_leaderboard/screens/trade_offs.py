@@ -26,7 +26,9 @@ def show(board: Board) -> None:
     for column, (axis, (title, hint, sign)) in zip(st.columns(2), _AXES.items(), strict=True):
         with column:
             section(title, f"{hint} The line joins the Pareto front, numbered by rank.")
-            table = ranked[["rank", "name", "kind", "robust", "fpr", axis]].dropna(subset=axis)
+            table = ranked[["rank", "name", "kind", "robust", "edited_fpr", "fpr", axis]].dropna(
+                subset=axis
+            )
             if table.empty:
                 st.info(f"Run the `{'clean' if sign > 0 else 'latency'}` track for this chart.")
                 continue
@@ -34,4 +36,4 @@ def show(board: Board) -> None:
             table = table.assign(pareto=front.map({True: "yes", False: "no"}))
             charts.draw(charts.trade_off(table, axis, LATENCY_BUDGET_MS if sign < 0 else None))
             table = table.sort_values("pareto", ascending=False, kind="stable")
-            show_table(table.drop(columns="kind"), f"robust-and-{axis}", name_pixels=260)
+            show_table(table.drop(columns="kind"), f"robust-and-{axis}", name_pixels=210)
