@@ -9,10 +9,9 @@ import torch
 from art.attacks.evasion import CarliniL2Method, SaliencyMapMethod
 from art.estimators.classification import PyTorchClassifier
 from common import DATA
-from training import plain_loop
+from training import plain_loop, plain_network
 
 from nidsbench.studies.transfer_attacks import LEVELS, STUDY
-from nidsbench.toolkit import mlp
 
 
 class TwoClasses(torch.nn.Sequential):
@@ -22,7 +21,7 @@ class TwoClasses(torch.nn.Sequential):
 
 
 def trained(hidden, x, y, batch_size, epochs):
-    network, cut = mlp(x.shape[1], hidden, 1, dropout=0.2), len(x) // 5
+    network, cut = plain_network(x.shape[1], hidden), len(x) // 5
     losses = []
     for loss in plain_loop(network, x[cut:], y[cut:], x[:cut], y[:cut], batch_size, epochs):
         losses.append(loss)

@@ -70,7 +70,7 @@ def main():
         {knob: worst(knob, "light") for knob in knobs},
     )
 
-    longer = "query-search:queries=80000"
+    longer = "query-search:queries=160000"
     entries = [("xgboost", "traffic-training"), ("dnn", "adversarial-training")]
     common = {"views": BOTH_VIEWS, "tracks": "adaptive", "threats": "traffic"}
     runs = [

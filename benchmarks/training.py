@@ -5,7 +5,7 @@ is the worse of the two sides' best losses. Ours is timed from raw flows.
 """
 
 import time
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 
 import torch
 from common import DATASETS, row, split_of
@@ -17,6 +17,13 @@ from nidsbench.toolkit import Scaler, tensor
 from nidsbench_detectors.supervised.dnn import DNN
 
 PEER_EPOCHS, PEER_BATCH_SIZES = 50, (128, 256, 1024)
+
+
+def plain_network(width, hidden):
+    layers = []
+    for inputs, outputs in pairwise((width, *hidden)):
+        layers += [torch.nn.Linear(inputs, outputs), torch.nn.ReLU(), torch.nn.Dropout(0.2)]
+    return torch.nn.Sequential(*layers, torch.nn.Linear(hidden[-1], 1))
 
 
 def plain_loop(network, x, y, held_x, held_y, batch_size, epochs=PEER_EPOCHS):
@@ -42,7 +49,7 @@ def peer_curve(parts, batch_size):
     ]
     seed_everything(0)
     start = time.perf_counter()
-    losses = plain_loop(DNN().build(scaler.width), *data, batch_size)
+    losses = plain_loop(plain_network(scaler.width, DNN().hidden), *data, batch_size)
     return [(time.perf_counter() - start, loss) for loss in losses]
 
 

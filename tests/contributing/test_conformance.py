@@ -11,23 +11,9 @@ def built_in(kind):
     return [it.name for it in installed().listings(kind) if it.package == "nidsbench"]
 
 
-KNOWN_FAULTS = {
-    "deepfool": "the bridge to ART does not project into the budget",
-    "hopskipjump": "ART draws its starting point from an unseeded generator",
-}
-
-
 @pytest.mark.parametrize(
     ("kind", "name"),
-    [
-        pytest.param(
-            kind,
-            name,
-            marks=pytest.mark.xfail(name in KNOWN_FAULTS, reason=KNOWN_FAULTS.get(name, "")),
-        )
-        for kind in ("detector", "attack", "defense")
-        for name in built_in(kind)
-    ],
+    [(kind, name) for kind in ("detector", "attack", "defense") for name in built_in(kind)],
 )
 def test_every_built_in_conforms(kind, name):
     trains = "epochs" in installed().load(kind, name).model_fields

@@ -5,6 +5,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from nidsbench import Column, Flows, Schema
 from nidsbench.toolkit import ColumnScaler, Scaler, Schedule, signed_log, tensor, train
+from nidsbench.toolkit.layers import Dropout
 from toys import table
 
 
@@ -48,3 +49,12 @@ def test_training_stops_early_and_keeps_the_best_epoch():
     history = train(network, loss, [x, x + 5], [x, x + 2], schedule)["validation_loss"]
     assert len(history) == np.argmin(history) + 4
     assert float(loss(x, x + 2)) == pytest.approx(min(history)) and min(history) < 0.01
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_dropout_drops_its_share_of_every_unit_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    layer, x = Dropout(rate), torch.ones(20_001, 4)
+    assert (layer(x) == 0).float().mean(dim=0).tolist() == pytest.approx([rate] * 4, abs=0.01)
+    assert float(layer(x).mean()) == pytest.approx(1, abs=0.01)
+    assert layer.eval()(x).equal(x)

@@ -24,7 +24,7 @@ DEFENSES = [
 ]
 DATASETS = ["cic-ids2017", "unsw-nb15"]
 FGSM, PGD = "fgsm", "pgd:steps=10"
-STRONGEST = ["apgd", "query-search:queries=300"]
+STRONGEST = ["apgd", "query-search:queries=300,halvings=0"]
 
 
 class Published(NamedTuple):

@@ -2,7 +2,21 @@
 
 from collections.abc import Callable, Sequence
 
+import torch
 from torch import Tensor, nn
+
+
+class Dropout(nn.Dropout):
+    """Decides four units with each random number. At torch's one number a unit,
+    drawing the mask takes a third of a small network's training on a CPU."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training:
+            return input
+        words = torch.empty(input.numel() // 4 + 1, dtype=torch.int64, device=input.device)
+        draws = words.random_(-(2**63), None).view(torch.int16)[: input.numel()].view_as(input)
+        kept = draws.to(input.dtype).ge_(self.p * 2**16 - 2**15)
+        return input * kept.mul_(1 / (1 - self.p))
 
 
 def mlp(
@@ -18,7 +32,7 @@ def mlp(
     for width in hidden:
         layers += [nn.Linear(inputs, width), activation()]
         if dropout:
-            layers.append(nn.Dropout(dropout))
+            layers.append(Dropout(dropout))
         inputs = width
     return nn.Sequential(*layers, nn.Linear(inputs, outputs))
 

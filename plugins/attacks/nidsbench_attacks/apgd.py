@@ -5,7 +5,7 @@ from pydantic import PositiveInt
 from torch import Tensor
 
 from nidsbench import Attack
-from nidsbench.threats import Target
+from nidsbench.threats import Target, TrafficThreat
 from nidsbench_attacks.descent import Walk, descend, signed_step
 
 _MOMENTUM = 0.25
@@ -23,11 +23,15 @@ class APGD(Attack):
         "Diverse Parameter-free Attacks. ICML 2020"
     )
 
-    steps: PositiveInt = 25
-    restarts: PositiveInt = 4
+    steps: PositiveInt | None = None
+    restarts: PositiveInt | None = None
+    """By default 2 walks of 40 steps. The five traffic knobs are rounded and their landscape has
+    many hollows, so there it is 24 walks of 7."""
 
     def propose(self, target: Target) -> Tensor:
-        intervals = _checkpoints(self.steps)
+        restarts, steps = (24, 7) if isinstance(target.threat, TrafficThreat) else (2, 40)
+        restarts, steps = self.restarts or restarts, self.steps or steps
+        intervals = _checkpoints(steps)
 
         def move(walk: Walk) -> Tensor:
             _remember(walk)
@@ -40,7 +44,7 @@ class APGD(Attack):
             momentum = _MOMENTUM if walk.step else 0.0
             return walk.delta + (1 - momentum) * (stepped - walk.delta) + momentum * drift
 
-        return descend(target, move, self.steps, restarts=self.restarts)
+        return descend(target, move, steps, restarts=restarts)
 
 
 def _checkpoints(steps: int) -> dict[int, int]:

@@ -62,7 +62,7 @@ class ArtAttack(Attack):
         except _Regrouped:
             alone = [self._generate(_TwoClasses(target, one, movable)) for one in flows.split(1)]
             delta[:, movable] = torch.cat(alone)
-        return delta
+        return threat.project(delta)
 
     def _generate(self, model: _TwoClasses) -> Tensor:
         from art.attacks import evasion
@@ -90,7 +90,15 @@ class ArtAttack(Attack):
         taken = inspect.signature(attack).parameters
         options = {key: value for key, value in ours.items() if key in taken} | self.options
         start, detected = np.zeros((count, *shape), np.float32), np.tile([0.0, 1.0], (count, 1))
-        return torch.from_numpy(attack(estimator, **options).generate(start, detected)).float()
+        if (extra := self._arguments(model, bound)) is None:
+            return torch.from_numpy(start)
+        return torch.from_numpy(
+            attack(estimator, **options).generate(start, detected, **extra)
+        ).float()
+
+    def _arguments(self, model: _TwoClasses, bound: float) -> dict[str, Floats] | None:
+        """More arguments for ART's `generate`, or None to leave these flows as they are."""
+        return {}
 
 
 def _predict_in_one_batch(estimator: Any) -> None:
@@ -133,3 +141,11 @@ class HopSkipJump(ArtAttack):
 
     name: str = "HopSkipJump"
     options: dict[str, JsonValue] = {"max_iter": 4, "max_eval": 200}  # noqa: RUF012
+
+    def _arguments(self, model: _TwoClasses, bound: float) -> dict[str, Floats] | None:
+        """A starting point that passes: ART would draw its own from an unseeded generator."""
+        if len(model.flows) > 1:
+            raise _Regrouped
+        points = bound * (2 * torch.rand(100, int(model.movable.sum())) - 1)
+        passing = points[model.target.succeeds(*model.expand(points))]
+        return {"x_adv_init": passing[:1].numpy()} if len(passing) else None

@@ -10,8 +10,8 @@ from torch import Tensor
 from nidsbench.threats import Target
 from nidsbench_attacks.best import Best
 
-_BATCH = 2048
-"""Flows walked together: few enough that their activations stay in the processor's cache."""
+_BATCH = 4096
+"""Points walked together: few enough that their activations stay in the processor's cache."""
 
 
 @dataclass
@@ -60,7 +60,7 @@ def descend(
     threat, best = target.threat, Best(target)
     if enough is None:
         enough = 0.0 if target.exact else -math.inf
-    for flows in torch.arange(threat.shape[0]).split(_BATCH):
+    for flows in torch.arange(threat.shape[0]).split(_BATCH // max(restarts, 1) or 1):
         rows = flows.repeat(max(restarts, 1))
         start = threat.random(rows) if restarts else torch.zeros(len(rows), threat.shape[1])
         walk = Walk(steps, rows, start)

@@ -6,7 +6,7 @@ from nidsbench import Attack
 from nidsbench.threats import Target, Threat
 from nidsbench_attacks.best import Best
 
-_NEVER_GIVEN_UP = 16
+_NEVER_GIVEN_UP = 10
 _BATCH = 8000
 """Candidates scored in one call: enough to hide the call's overhead, few enough for the cache."""
 
@@ -21,9 +21,9 @@ class QuerySearch(Attack):
     citation = "After Andriushchenko et al., Square Attack. ECCV 2020"
     needs = "scores"
 
-    queries: PositiveInt = 4000
+    queries: PositiveInt = 8000
     """The most for any one flow."""
-    halvings: NonNegativeInt = 4
+    halvings: NonNegativeInt = 5
     """How often the flows furthest from passing are given up: at 1/2, 1/4, ... of `queries`."""
     surrogate_queries: PositiveInt = 250
     """For every flow, against a surrogate or a random detector, where no flow is ever done."""
@@ -63,7 +63,7 @@ def _candidates(threat: Threat, best: Best, rows: Tensor) -> Tensor:
         fresh = upper.where(fresh > lower + span / 2, lower)
 
     donors = torch.randint(len(best.delta), (count,))
-    parent = best.delta[donors.where(_chance(0.25, count), rows)]
+    parent = best.delta[donors.where(_chance(0.4, count), rows)]
     reach = 10 ** (-2.5 * torch.rand(count, 1))
     nudged = parent + span * reach * torch.randn(count, knobs)
     mutation = fresh.where(_chance(0.5, count, 1), nudged)
