@@ -110,11 +110,8 @@ class Case:
 
 
 def best_batch(peer, x):
-    """Whole where there are few flows; else the size that gets through one batch fastest."""
-    if len(x) <= 2048:
-        sizes = {min(BATCH_SIZES[0], len(x)), len(x)}
-    else:
-        sizes = BATCH_SIZES
+    """The size that gets through one batch fastest."""
+    sizes = {min(size, len(x)) for size in BATCH_SIZES}
     if len(sizes) == 1:
         return len(x)
     return min(sizes, key=lambda size: timed(partial(peer, x[:size]), 0.2)[0] / size)

@@ -1,4 +1,4 @@
-"""One flow through the fast path, against the library's own call on an input prepared beforehand."""
+"""One flow through the fast path, against the library's own call on a ready input."""
 
 import numpy as np
 import torch

@@ -1,6 +1,7 @@
 """`nidsbench reproduce`."""
 
 import importlib
+import textwrap
 from typing import Annotated, Literal
 
 import typer
@@ -37,4 +38,4 @@ def reproduce(
             print(f"**{title}**\n\n{to_markdown(table)}")
         else:
             output.print(terminal_table(table, title, figures=len(table.columns) - 1))
-    output.print(f"Departures from the paper: {study.departures}")
+    print(textwrap.fill(f"Departures from the paper: {study.departures}", 100))

@@ -8,6 +8,7 @@ import contextlib
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -25,6 +26,15 @@ _ONE_THREAD = dict.fromkeys(
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
 
 
+def kill(worker: int) -> None:
+    """End a worker, and with it any processes that a plugin started there."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            os.kill(worker, signal.SIGTERM)
+        else:
+            os.killpg(worker, signal.SIGKILL)
+
+
 class Worker:
     """One process, started when first needed and again after it is lost."""
 
@@ -39,7 +49,7 @@ class Worker:
             return failure(error)
         process = self._process = self._process or self._start()
         assert process.stdin and process.stdout
-        timer = threading.Timer(self._time_limit, process.kill)
+        timer = threading.Timer(self._time_limit, kill, [process.pid])
         timer.start()
         try:
             pickle.dump(request, process.stdin)
@@ -74,7 +84,7 @@ class Worker:
         process, self._process = self._process, None
         if process:
             with contextlib.suppress(OSError), process:
-                process.kill()
+                kill(process.pid)
 
 
 class LocalPool:

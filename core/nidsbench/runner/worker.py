@@ -9,6 +9,7 @@ import threading
 from pathlib import Path
 from typing import BinaryIO
 
+from nidsbench.runner.pool import kill
 from nidsbench.runner.tasks import failure
 
 
@@ -18,7 +19,7 @@ def _listen(requests: BinaryIO, jobs: queue.Queue[bytes]) -> None:
         while True:
             jobs.put(pickle.load(requests))
     finally:
-        os._exit(0)
+        kill(os.getpid())
 
 
 def main() -> None:

@@ -114,8 +114,8 @@ STUDY = Study(
     ],
     _tables,
     departures=(
-        "At most 66,000 flows, nearly balanced, without duplicates or shortcut columns; the paper has "
-        "227,148 and removes neither. Its text gives the end points of JSMA's levels and the first "
-        "of C&W's; the rest are ours, evenly spaced. Our C&W solves for c instead of fixing it."
+        "At most 66,000 flows, nearly balanced, without duplicates or shortcut columns; the paper "
+        "has 227,148 and removes neither. Its text gives the end points of JSMA's levels and the "
+        "first of C&W's; the rest are ours, evenly spaced. Our C&W solves for c at each step."
     ),
 )

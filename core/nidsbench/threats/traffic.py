@@ -26,8 +26,8 @@ class TrafficThreat(Threat):
         self.budget = budget
         self._columns = torch.from_numpy(flows.values.T.copy())
         free = [budget.padding > 0, budget.slow_down > 1, *[budget.appended > 0] * 3]
-        upper = torch.tensor(free, dtype=torch.float32)
-        super().__init__(flows, *(end.expand(len(flows), -1) for end in (0 * upper, upper)))
+        upper = torch.tensor(free, dtype=torch.float32).expand(len(flows), -1)
+        super().__init__(flows, torch.zeros(len(free)).expand_as(upper), upper)
 
     @property
     def knobs(self) -> tuple[str, ...]:
