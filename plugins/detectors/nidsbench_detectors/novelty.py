@@ -20,6 +20,8 @@ from nidsbench.toolkit import (
     training,
 )
 
+Distance = Literal["own", "mahalanobis"]
+
 _HELD_OUT = 512
 """Validation flows enough to choose an epoch by."""
 _REFERENCE = 2000
@@ -55,9 +57,10 @@ class NoveltyNetwork(nn.Module):
         return log_energy(residuals)
 
 
-def log_energy(vectors: Tensor) -> Tensor:
-    """(n, k) to (n,): the log of the squared norm, which spans many orders of magnitude."""
-    return (vectors.square().sum(dim=1) + 1e-12).log()
+def log_energy(vectors: Tensor, parts: int = 1) -> Tensor:
+    """(n, k) to (n,): the log of the squared norm, or its mean over equal parts of the vectors."""
+    energies = vectors.reshape(-1, parts, vectors.shape[1] // parts).square().sum(dim=2)
+    return (energies + 1e-12).log().mean(dim=1)
 
 
 class _Scored(nn.Module):
@@ -81,7 +84,7 @@ class NoveltyDetector(Preprocessing, NeuralDetector):
 
     supervised = False
 
-    distance: Literal["own", "mahalanobis"] = "own"
+    distance: Distance = "own"
     """The method's own score, or the residuals' distance from those of benign flows."""
 
     _network: NoveltyNetwork
@@ -103,7 +106,7 @@ class NoveltyDetector(Preprocessing, NeuralDetector):
 
     def calibrate(self, benign: Flows) -> Self:
         detector = copy.copy(self)
-        detector._model = self._scored(self._model.cpu().scaler, benign, by_distance=True)
+        detector._model = self._scored(self._model.scaler, benign, by_distance=True)
         return detector
 
     def _scored(self, scaler: nn.Module, benign: Flows, by_distance: bool) -> Trainable:

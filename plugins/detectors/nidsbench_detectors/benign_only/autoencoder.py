@@ -5,7 +5,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 
 from nidsbench.toolkit import mlp
-from nidsbench_detectors.novelty import NoveltyDetector, NoveltyNetwork
+from nidsbench_detectors.novelty import Distance, NoveltyDetector, NoveltyNetwork
 
 
 class Bottleneck(NoveltyNetwork):
@@ -33,6 +33,7 @@ class Autoencoder(NoveltyDetector):
 
     citation = "Sakurada and Yairi, Anomaly Detection Using Autoencoders. MLSDA 2014"
 
+    distance: Distance = "mahalanobis"
     hidden: tuple[PositiveInt, ...] = (128, 64)
     latent: PositiveInt = 16
     noise: NonNegativeFloat = 0.0

@@ -38,6 +38,7 @@ class Contrastive(NoveltyDetector):
 
     citation = "Bahri et al., SCARF. ICLR 2022; Sehwag et al., SSD. ICLR 2021"
 
+    whitening: PositiveFloat | None = 0.01
     distance: Literal["mahalanobis"] = "mahalanobis"
     epochs: PositiveInt = 20
     hidden: tuple[PositiveInt, ...] = (128,)

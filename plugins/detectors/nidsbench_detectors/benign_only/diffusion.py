@@ -3,7 +3,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor
 
 from nidsbench.toolkit import mlp
-from nidsbench_detectors.novelty import NoveltyDetector, NoveltyNetwork
+from nidsbench_detectors.novelty import NoveltyDetector, NoveltyNetwork, log_energy
 
 _MASKS = 4
 
@@ -17,6 +17,8 @@ class _Denoiser(NoveltyNetwork):
     def __init__(self, width: int, settings: "Diffusion") -> None:
         super().__init__()
         self.layers = mlp(width + 1, settings.hidden, width, activation=torch.nn.SiLU)
+        # As steep as flow matching's first units, which learn fine structure sooner.
+        self.layers.get_parameter("0.weight").data *= 4
         self.register_buffer("variance", torch.ones(width))
         self.register_buffer("levels", torch.tensor(settings.levels)[:, None, None])
         self.median_level = settings.median_level
@@ -33,6 +35,9 @@ class _Denoiser(NoveltyNetwork):
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.cat([self.noise(x, level) for level in self.levels], dim=1)
+
+    def score(self, residuals: Tensor) -> Tensor:
+        return log_energy(residuals, parts=len(self.levels))
 
     def loss(self, x: Tensor) -> Tensor:
         level, noise = self.median_level * torch.randn_like(x[:, :1]).exp(), torch.randn_like(x)
@@ -85,10 +90,12 @@ class Diffusion(NoveltyDetector):
         "NeurIPS 2022; Livernoche et al., On Diffusion Modeling for Anomaly Detection. ICLR 2024"
     )
 
+    whitening: PositiveFloat | None = 0.01
+    learning_rate: PositiveFloat = 3e-3
     hidden: tuple[PositiveInt, ...] = (192, 192)
-    median_level: PositiveFloat = 0.3
+    median_level: PositiveFloat = 0.5
     """Of the noise in training, whose deviation is log-normal."""
-    levels: tuple[PositiveFloat, ...] = Field((0.15,), min_length=1)
+    levels: tuple[PositiveFloat, ...] = Field((0.03, 0.1, 0.25, 0.5, 1.0, 2.3), min_length=1)
     """The deviations of noise at which a flow is scored."""
     distillation: bool = False
     """Score by a masked student's disagreement with the denoiser, trained alongside it."""

@@ -1,11 +1,19 @@
 import copy
 from typing import Self
 
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 from sklearn import ensemble
+from torch import Tensor, nn
 
 from nidsbench import EstimatorDetector, Flows
 from nidsbench_detectors.novelty import Preprocessing
+
+
+class _Rounded(nn.Module):
+    """Whitening leaves rounding noise where flows do not vary, and trees would split on it."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (x * 128).round()
 
 
 class IsolationForest(Preprocessing, EstimatorDetector):
@@ -17,6 +25,7 @@ class IsolationForest(Preprocessing, EstimatorDetector):
     citation = "Liu, Ting and Zhou, Isolation Forest. ICDM 2008"
     supervised = False
 
+    whitening: PositiveFloat | None = 0.01
     trees: PositiveInt = 100
     sample: PositiveInt = 256
     """The flows that each tree is grown on."""
@@ -25,7 +34,7 @@ class IsolationForest(Preprocessing, EstimatorDetector):
         return ensemble.IsolationForest(n_estimators=self.trees, max_samples=self.sample)
 
     def fit(self, train: Flows, validation: Flows) -> None:
-        self._scaler = self.build_scaler(train)
+        self._scaler = nn.Sequential(self.build_scaler(train), _Rounded())
         self._grow(train)
 
     def calibrate(self, benign: Flows) -> Self:

@@ -1,7 +1,7 @@
 import math
 
 import torch
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from scipy.cluster import hierarchy
 from torch import Tensor, nn
 from torch.nn.functional import linear
@@ -74,6 +74,7 @@ class KitNET(NoveltyDetector):
 
     citation = "Mirsky et al., Kitsune. NDSS 2018"
 
+    whitening: PositiveFloat | None = 0.01
     largest_group: PositiveInt = 10
     hidden_ratio: float = Field(0.75, gt=0, le=1)
 

@@ -1,5 +1,5 @@
 import torch
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 from torch.nn.functional import pad
 
@@ -15,6 +15,7 @@ class KNN(ReferenceDetector):
 
     citation = "Angiulli and Pizzuti, Fast Outlier Detection in High Dimensional Spaces. PKDD 2002"
 
+    whitening: PositiveFloat | None = 0.1
     neighbours: PositiveInt = 1
 
     _points: Tensor

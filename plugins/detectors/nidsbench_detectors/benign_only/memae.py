@@ -4,7 +4,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from nidsbench_detectors.benign_only.autoencoder import Autoencoder, Bottleneck
-from nidsbench_detectors.novelty import NoveltyNetwork
+from nidsbench_detectors.novelty import Distance, NoveltyNetwork
 
 
 class _Network(Bottleneck):
@@ -40,6 +40,8 @@ class MemAE(Autoencoder):
 
     citation = "Gong et al., Memorizing Normality to Detect Anomaly. ICCV 2019"
 
+    whitening: PositiveFloat | None = 0.01
+    distance: Distance = "own"
     slots: PositiveInt = 50
     sharpness: PositiveFloat = 4.0
     entropy_weight: NonNegativeFloat = 2e-4

@@ -3,7 +3,7 @@ from typing import Literal
 
 import torch
 import zuko
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
 from nidsbench_detectors.novelty import NoveltyDetector, NoveltyNetwork, log_energy
@@ -47,14 +47,17 @@ class NormalizingFlow(NoveltyDetector):
     """A masked autoregressive flow, fitted to benign flows by maximum likelihood.
 
     It has no batch normalisation. Training adds noise, since counts and flags have no density.
+    The norm of the latent point is the default score: it validated better than the likelihood.
     """
 
     citation = "Papamakarios et al., Masked Autoregressive Flow. NeurIPS 2017; built with zuko"
 
+    whitening: PositiveFloat | None = 0.01
+    epochs: PositiveInt = 20
     transforms: PositiveInt = 2
     hidden: tuple[PositiveInt, ...] = (128,)
     noise: NonNegativeFloat = 0.05
-    statistic: Literal["likelihood", "latent-norm"] = "likelihood"
+    statistic: Literal["likelihood", "latent-norm"] = "latent-norm"
 
     def build(self, width: int) -> NoveltyNetwork:
         return _Network(width, self)

@@ -16,7 +16,7 @@ class OneClassSVM(ReferenceDetector):
     citation = "Schölkopf et al., Estimating the Support of a High-Dimensional Distribution. 2001"
 
     nu: float = Field(0.1, gt=0, le=1)
-    sharpness: PositiveFloat = 4.0
+    sharpness: PositiveFloat = 16.0
     """The kernel's gamma, times the total variance of the scaled flows."""
     max_flows: PositiveInt = 5000
     """The size of the sample that it learns from: training takes quadratic time."""

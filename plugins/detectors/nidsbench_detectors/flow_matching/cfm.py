@@ -1,11 +1,9 @@
-import copy
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal
 
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor
 
-from nidsbench import Flows
 from nidsbench_detectors.flow_matching.coupling import transport
 from nidsbench_detectors.flow_matching.field import GaussianField
 from nidsbench_detectors.flow_matching.path import LinearPath
@@ -46,10 +44,10 @@ class _Network(NoveltyNetwork):
         vectors = self._vectors(x)
         if len(self.scores) == 1:
             return vectors[self.scores[0]]
-        return torch.stack([_size(name, vectors[name]) for name in self.scores], dim=1)
+        return torch.stack([self._size(name, vectors[name]) for name in self.scores], dim=1)
 
     def score(self, residuals: Tensor) -> Tensor:
-        return _size(self.scores[0], residuals)
+        return self._size(self.scores[0], residuals)
 
     def _vectors(self, x: Tensor) -> dict[Score, Tensor]:
         vectors: dict[Score, Tensor] = {}
@@ -64,9 +62,10 @@ class _Network(NoveltyNetwork):
             vectors["likelihood"] = -way.log_likelihood[:, None]
         return vectors
 
-
-def _size(name: Score, vector: Tensor) -> Tensor:
-    return vector[:, 0] if name in ("divergence", "likelihood") else log_energy(vector)
+    def _size(self, name: Score, vector: Tensor) -> Tensor:
+        if name in ("divergence", "likelihood"):
+            return vector[:, 0]
+        return log_energy(vector, parts=len(self.times) if name == "residual" else 1)
 
 
 class CFM(NoveltyDetector):
@@ -80,13 +79,18 @@ class CFM(NoveltyDetector):
     citation = "Lipman et al., Flow Matching for Generative Modeling. ICLR 2023"
     optimal_transport: ClassVar[bool] = False
 
-    whitening: PositiveFloat | None = 0.01
+    whitening: PositiveFloat | None = 0.003
+    epochs: PositiveInt = 45
+    learning_rate: PositiveFloat = 3e-3
+    patience: PositiveInt = 45
     hidden: PositiveInt = 256
     sigma: float = Field(0.02, gt=0, lt=1)
     """The deviation of the noise that is left on the data at the end of the path."""
     scores: tuple[Score, ...] = Field(("residual",), min_length=1)
     """Several are always combined by the Mahalanobis distance."""
-    times: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field((0.5, 0.8, 0.97), min_length=1)
+    times: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(
+        (0.3, 0.5, 0.65, 0.8, 0.9, 0.97), min_length=1
+    )
     """When on the way `residual` is measured."""
     steps: int = Field(5, ge=2)
     method: Literal["euler", "midpoint", "rk4"] = "euler"
@@ -97,15 +101,6 @@ class CFM(NoveltyDetector):
     def needs_distance(self) -> bool:
         return super().needs_distance() or len(self.scores) > 1
 
-    def with_scores(self, scores: tuple[Score, ...], train: Flows) -> Self:
-        """A copy that reads other scores off the same trained field."""
-        detector, network = copy.copy(self), copy.copy(self._network)
-        assert isinstance(network, _Network)
-        detector.scores = network.scores = scores
-        detector._network = network
-        detector._model = detector._scored(self._model.scaler, train, detector.needs_distance())
-        return detector
-
 
 class OTCFM(CFM):
     """Flow matching in which optimal transport pairs noise with flows, for straighter paths."""
@@ -115,3 +110,5 @@ class OTCFM(CFM):
         "Optimal Transport. TMLR 2024"
     )
     optimal_transport = True
+
+    epochs: PositiveInt = 15

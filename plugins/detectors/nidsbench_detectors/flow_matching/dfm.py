@@ -8,7 +8,7 @@ from nidsbench import Flows
 from nidsbench.toolkit import mlp
 from nidsbench_detectors.flow_matching.path import mixture_point
 from nidsbench_detectors.flow_matching.tokens import Tokenizer
-from nidsbench_detectors.novelty import NoveltyDetector, NoveltyNetwork
+from nidsbench_detectors.novelty import Distance, NoveltyDetector, NoveltyNetwork
 
 
 class _Network(NoveltyNetwork):
@@ -49,6 +49,7 @@ class DFM(NoveltyDetector):
 
     scaling: Literal["log"] = "log"
     whitening: None = None
+    distance: Distance = "mahalanobis"
     epochs: PositiveInt = 12
     hidden: tuple[PositiveInt, ...] = (128,)
     levels: int = Field(8, ge=3, le=256)

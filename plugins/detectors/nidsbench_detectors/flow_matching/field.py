@@ -14,6 +14,8 @@ class Field(nn.Module):
         super().__init__()
         self.first, self.second = nn.Linear(width, hidden), nn.Linear(hidden, hidden)
         self.last, self.clock = nn.Linear(hidden, width), nn.Linear(4, hidden, bias=False)
+        # Steep first units learn fine structure within a short training.
+        self.first.weight.data *= 4
         nn.init.zeros_(self.last.weight)
         nn.init.zeros_(self.last.bias)
 

@@ -5,7 +5,7 @@ from torch import Tensor
 from nidsbench import Floats, Flows
 from nidsbench.toolkit import Scaler, Whitening, tensor
 from nidsbench_detectors.flow_matching.field import Field
-from nidsbench_detectors.novelty import NoveltyDetector, NoveltyNetwork
+from nidsbench_detectors.novelty import Distance, NoveltyDetector, NoveltyNetwork
 
 
 class _Network(NoveltyNetwork):
@@ -34,14 +34,15 @@ class OneStepFM(NoveltyDetector):
         "Flow Matching. arXiv:2510.18328"
     )
 
+    distance: Distance = "mahalanobis"
     hidden: PositiveInt = 128
 
     def build(self, width: int) -> NoveltyNetwork:
         return _Network(width, self.hidden)
 
     def explain(self, flows: Flows) -> Floats:
-        """(n, features): each of `schema.features`' part of the squared norm of the miss."""
-        residuals = self._network(self.model.cpu().scaler(tensor(flows.x)))
+        """(n, features): each feature's part of the miss's squared norm, the paper's score."""
+        residuals = self._network(self.model.scaler(tensor(flows.x)))
         columns = torch.empty(0, dtype=torch.long)
         for layer in self.model.scaler.modules():
             if isinstance(layer, Scaler):

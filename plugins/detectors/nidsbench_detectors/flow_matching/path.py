@@ -38,8 +38,3 @@ def mixture_point(tokens: Tensor, t: Tensor) -> Tensor:
     position = (torch.rand_like(tokens[..., 0]) - t) / (1 - t)
     drawn = torch.eye(levels, device=tokens.device)[(position * levels).long().clamp(0, levels - 1)]
     return tokens.where(position[..., None] < 0, drawn)
-
-
-def mixture_rates(posterior: Tensor, tokens: Tensor, t: Tensor) -> Tensor:
-    """The Markov chain that follows `mixture_point`: each token's rate of jumping to each level."""
-    return (posterior - tokens) / (1 - t[..., None])

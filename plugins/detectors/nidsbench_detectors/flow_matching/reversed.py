@@ -6,7 +6,7 @@ from nidsbench_detectors.flow_matching.coupling import transport
 from nidsbench_detectors.flow_matching.field import Field
 from nidsbench_detectors.flow_matching.path import LinearPath
 from nidsbench_detectors.flow_matching.solver import follow
-from nidsbench_detectors.novelty import NoveltyDetector, NoveltyNetwork
+from nidsbench_detectors.novelty import Distance, NoveltyDetector, NoveltyNetwork
 
 
 class _Network(NoveltyNetwork):
@@ -36,6 +36,7 @@ class ReversedFM(NoveltyDetector):
 
     citation = "Time-reversed flow matching with worst transport. arXiv:2508.05461"
 
+    distance: Distance = "mahalanobis"
     epochs: PositiveInt = 15
     hidden: PositiveInt = 128
     steps: PositiveInt = 1

@@ -8,7 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, pad, softplus
 from nidsbench import MAX_PACKETS, Flows
 from nidsbench.toolkit import PacketScaler, mlp
 from nidsbench_detectors.flow_matching.path import LinearPath, mixture_point
-from nidsbench_detectors.novelty import NoveltyDetector, NoveltyNetwork
+from nidsbench_detectors.novelty import Distance, NoveltyDetector, NoveltyNetwork
 
 _BITS = PacketScaler.BITS
 
@@ -78,7 +78,7 @@ class PacketFM(NoveltyDetector):
 
     scaling: Literal["log"] = "log"
     whitening: None = None
-    distance: Literal["own", "mahalanobis"] = "mahalanobis"
+    distance: Distance = "mahalanobis"
     epochs: PositiveInt = 20
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 0.01

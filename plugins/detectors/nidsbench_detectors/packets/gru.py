@@ -21,7 +21,7 @@ class PacketGRU(NeuralDetector):
     citation = "Cho et al., Learning Phrase Representations using RNN Encoder-Decoder. EMNLP 2014"
     input = "packets"
 
-    epochs: PositiveInt = 12
+    epochs: PositiveInt = 10
     learning_rate: PositiveFloat = 0.02
     hidden: PositiveInt = 32
     packets: int = Field(MAX_PACKETS, ge=1, le=MAX_PACKETS)

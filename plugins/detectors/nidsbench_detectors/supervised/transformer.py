@@ -38,7 +38,7 @@ class Transformer(NeuralDetector):
 
     citation = "Gorishniy et al., Revisiting Deep Learning Models for Tabular Data. NeurIPS 2021"
 
-    epochs: PositiveInt = 15
+    epochs: PositiveInt = 12
     tokens: PositiveInt = 6
     heads: PositiveInt = 2
     layers: PositiveInt = 1

@@ -1,0 +1,74 @@
+"""Our arithmetic against scikit-learn's, and against values worked out by hand."""
+
+import numpy as np
+import pytest
+import torch
+from sklearn import covariance, metrics, neighbors, svm
+
+from nidsbench import MAX_PACKETS, Column, Flows, Schema
+from nidsbench.studies.bootstrap import auroc_difference
+from nidsbench.toolkit import Mahalanobis, PacketScaler
+from nidsbench_detectors.benign_only.kitnet import correlated_groups
+from nidsbench_detectors.benign_only.knn import KNN
+from nidsbench_detectors.benign_only.ocsvm import OneClassSVM
+from nidsbench_detectors.flow_matching.tokens import Tokenizer
+
+
+@pytest.fixture
+def points():
+    torch.manual_seed(0)
+    return (torch.randn(400, 6) @ torch.randn(6, 6)).split(300)
+
+
+def test_mahalanobis(points):
+    stored, new = points
+    expected = covariance.OAS().fit(stored).mahalanobis(new)
+    np.testing.assert_allclose(Mahalanobis(stored)(new), expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize("k", [1, 5])
+def test_knn(points, k):
+    (stored, new), detector = points, KNN(neighbours=k)
+    detector.store(stored)
+    distances, _ = neighbors.NearestNeighbors(n_neighbors=k).fit(stored).kneighbors(new)
+    np.testing.assert_allclose(detector.compare(new), distances.mean(axis=1), rtol=1e-4)
+
+
+def test_ocsvm(points):
+    (stored, new), detector = points, OneClassSVM(sharpness=1)
+    detector.store(stored)
+    gamma = 1 / float(stored.double().var(dim=0, correction=0).sum())
+    expected = svm.OneClassSVM(nu=detector.nu, gamma=gamma).fit(stored).score_samples(new)
+    np.testing.assert_allclose((-detector.compare(new)).exp(), expected, rtol=1e-3)
+
+
+def test_kitnet_groups_the_columns_that_move_together(points):
+    x = torch.randn(300, 2).repeat(1, 3) + 0.01 * points[0]
+    assert sorted(map(sorted, correlated_groups(x, 3))) == [[0, 2, 4], [1, 3, 5]]
+
+
+def test_unseen_values_get_a_token_of_their_own():
+    schema = Schema((Column("bytes"), Column("protocol", kind="category")))
+    flows = Flows.labelled(schema, np.array([[0, 17], [99, 17], [5, 6]]), ["benign"] * 3)
+    tokens = Tokenizer(flows, 3)(torch.tensor([[0.0, 17], [99, 6], [100, 7]])).view(3, 2, 3)
+    assert tokens.tolist() == [[level, level] for level in torch.eye(3).tolist()]
+
+
+def test_packets_become_bits_and_empty_slots_stay_zero():
+    packets = np.zeros((1, MAX_PACKETS, 5), np.float32)
+    packets[0, :2] = [[1, 0, 0, 0x02, 100], [-1, 10, 5, 0x12, 200]]
+    flows = Flows.labelled(Schema((Column("a"),)), np.zeros((1, 1)), ["benign"], packets=packets)
+    scaled = PacketScaler(flows, 3)(torch.from_numpy(packets))[0]
+    assert scaled[:2, :7].tolist() == [[1, 0, 0, 1, 0, 0, 0], [0, 1, 0, 1, 0, 0, 1]]
+    assert scaled[2].tolist() == [0] * 9
+
+
+def test_the_bootstrap_is_paired():
+    generator = np.random.default_rng(0)
+    y = generator.random(500) < 0.3
+    good, bad = ((y * gap + generator.normal(size=500)).round(1) for gap in (2, 1))
+    difference, low, high = auroc_difference(y, good, bad)
+    expected = metrics.roc_auc_score(y, good) - metrics.roc_auc_score(y, bad)
+    assert difference == pytest.approx(expected)
+    assert 0 < low < difference < high
+    assert auroc_difference(y, good, 2 * good) == (0, 0, 0)
