@@ -36,7 +36,7 @@ class Split:
 
 def split(flows: Flows, view: str, seed: int, protocol: Protocol, profile: Profile) -> Split:
     """Raises `NotApplicable` if the flows are too few to measure anything on."""
-    flows = sample(_distinct(flows.view(view)), profile.rows, seed)
+    flows = _capped(_distinct(flows.view(view)), profile.rows, seed)
     # The sample comes in an order that puts the capped families first.
     flows = flows[np.argsort(mix(mix(flows.ids, seed)), kind="stable")]
     parts = _assign(flows, np.array(protocol.shares))
@@ -59,6 +59,15 @@ def _distinct(flows: Flows) -> Flows:
     order = np.lexsort((flows.ids, ~in_test))
     _, first = np.unique((content ^ flows.y)[order], return_index=True)
     return flows[order[first]]
+
+
+def _capped(flows: Flows, limit: int, seed: int) -> Flows:
+    """An official test set has a cap of its own and keeps its mix, as published figures do."""
+    if flows.official_test is None:
+        return sample(flows, limit, seed)
+    test = flows[flows.official_test]
+    test = test[np.argsort(mix(test.ids, seed), kind="stable")[:limit]]
+    return Flows.concatenate([sample(flows[~flows.official_test], limit, seed), test])
 
 
 def _units(flows: Flows) -> Ints:

@@ -57,7 +57,8 @@ def print_rankings(
         for name, (heading, form) in _FIGURES.items():
             if table[name].notna().any():
                 shown[heading] = table[name].map(form.format, na_action="ignore")
-        console.print(terminal_table(shown, title, figures=len(shown.columns) - 2))
+        console.print(cell_text(title), style="bold", soft_wrap=True)
+        console.print(terminal_table(shown, figures=len(shown.columns) - 2))
         for column, heading in (("note", "not ranked"), ("suspect", "suspect")):
             for reason, names in entries.groupby(table[column]):
                 if reason:

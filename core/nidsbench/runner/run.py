@@ -75,15 +75,15 @@ class Run:
                 profile = self.profile or PROFILES[config.profile]
                 Planner(plan, config, selection, self.protocol, profile).add_tasks()
         problems = {
-            f"{result.status}: {result.cell}: {result.message}": None
-            for result in plan.decided.values()
+            str(result.cell): f"{result.status}: {result.cell}: {result.message}"
+            for result in reversed(plan.decided.values())
             if result.status == "failed" or result.cell.detector is None
         }
         # How a user's own table was read is theirs to check: its benign label above all.
         notes = [
             f"{s.name}: {note}" for s in selection.sources if s.title for note in s.reading.notes
         ]
-        for message in (*selection.warnings, *notes, *problems):
+        for message in (*selection.warnings, *notes, *problems.values()):
             self.console.print(message, style="yellow")
         if not plan.keys:
             raise InputError("nothing to run: cross-dataset needs two datasets that share a view")
