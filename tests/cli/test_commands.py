@@ -125,3 +125,15 @@ def test_clearing_the_cache_leaves_other_files(command, tmp_path, monkeypatch):
     assert "2.0 MB in 1 files" in command("cache", "info")[1]
     command("cache", "clear")
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
+
+
+def test_a_users_table_runs_once_its_benign_labels_are_named(command, tmp_path):
+    verdicts = ["ok", "fine", "flood"]
+    rows = [f"{n + 9000 * (n % 3 == 2)};{verdicts[n % 3]}" for n in range(3000)]
+    (tmp_path / "flows.csv").write_text("\n".join(["bytes;verdict", *rows]))
+    chosen = ["run", "--dataset", tmp_path / "flows.csv", "--detector", "logistic", "--jobs", "1"]
+    chosen += ["--track", "clean", "--label", "verdict", "--db", tmp_path / "r.db"]
+    status, _, errors = command(*chosen)
+    assert status == 2 and "--benign" in errors
+    status, output, _ = command(*chosen, "--benign", "ok", "--benign", "fine")
+    assert status == 0 and "100.0%" in output

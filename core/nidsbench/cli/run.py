@@ -41,7 +41,7 @@ def run(
     ] = None,
     profile: Annotated[str | None, _option("--profile", "quick (default) or standard.")] = None,
     label: Annotated[str | None, _option("--label", "The label column.", _OWN)] = None,
-    benign: Annotated[str | None, _option("--benign", "The label of benign flows.", _OWN)] = None,
+    benign: Annotated[Names, _option("--benign", "A label of benign flows.", _OWN)] = None,
     ignore: Annotated[Names, _option("--ignore", "A column that is no feature.", _OWN)] = None,
     data: DataFolder = None,
     db: Database = None,

@@ -66,7 +66,7 @@ class Config(BaseModel):
     profile: Annotated[str, _one_of(*PROFILES)] = "quick"
 
     label: str | None = None
-    benign: str | int | None = None
+    benign: Annotated[list[str | bool | int], _Several] = []
     ignore: Annotated[list[str], _Several] = []
 
     data: _Path | None = None
