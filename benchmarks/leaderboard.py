@@ -21,7 +21,7 @@ from nidsbench.store.selection import current
 from nidsbench.store.store import Store
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "leaderboard"))
-from browsing import PAGES, browser, choose, served, visit
+from browsing import PAGES, browser, served, time_choice, visit
 
 RESULTS, ENTRIES, SEEDS = 100_000, 36, 3
 
@@ -73,7 +73,7 @@ def measure(db: Path) -> None:
                 others = sorted(datasets)[1:]
                 chosen = (others[(3 * position + step) % len(others)] for step in range(3))
                 options = [("Dataset", name) for name in chosen]
-            times = [choose(tab, *option) for option in options]
+            times = [time_choice(tab, *option) for option in options]
             figures = f"{appears:9.2f}{statistics.median(times):16.2f}{max(times):9.2f}"
             print(f"{path or 'ranking':14}{figures}")
 

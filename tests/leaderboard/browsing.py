@@ -62,11 +62,26 @@ def settle(tab):
     )
 
 
-def choose(tab, label, option):
-    """Returns the seconds from the click until the page has answered."""
+def offered(tab, label, option):
+    """Open a filter, and return one of its options, ready to be clicked."""
     tab.get_by_role("combobox", name=label).first.click()
     item = tab.get_by_role("option", name=option, exact=True)
     item.hover()
+    return item
+
+
+def choose(tab, label, option):
+    """Returns once the page has taken the choice into its URL."""
+    before = tab.url
+    offered(tab, label, option).click()
+    tab.wait_for_function("before => location.href !== before", arg=before)
+    settle(tab)
+
+
+def time_choice(tab, label, option):
+    """Seconds from the click until the page has answered. It needs an idle machine: on a busy one
+    the page can start and finish between two paints, unseen."""
+    item = offered(tab, label, option)
     tab.evaluate(
         """() => {
             window.ran = false

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from nidsbench.cli.options import DataFolder
 from nidsbench.errors import InputError
 from nidsbench.folders import data_folder
 
@@ -17,7 +18,6 @@ Choice = Annotated[
         metavar="NAME_OR_PATH", help="A dataset's name, or a file, folder or TOML file."
     ),
 ]
-Data = Annotated[Path | None, typer.Option(help="The folder that holds one folder a dataset.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Label = Annotated[str | None, typer.Option(help="Your own table's label column.")]
 Benign = Annotated[list[str] | None, typer.Option(help="Its benign label. Repeatable.")]
@@ -27,7 +27,7 @@ Ignore = Annotated[list[str] | None, typer.Option(help="A column to leave out. R
 @app.command()
 def info(
     choice: Choice,
-    data: Data = None,
+    data: DataFolder = None,
     as_json: AsJson = False,
     label: Label = None,
     benign: Benign = None,
@@ -62,7 +62,7 @@ def info(
 @app.command()
 def audit(
     choice: Choice,
-    data: Data = None,
+    data: DataFolder = None,
     as_json: AsJson = False,
     label: Label = None,
     benign: Benign = None,
@@ -82,7 +82,7 @@ def audit(
 
 @app.command()
 def fetch(
-    name: Annotated[str, typer.Argument(help="A dataset's name.")], data: Data = None
+    name: Annotated[str, typer.Argument(help="A dataset's name.")], data: DataFolder = None
 ) -> None:
     """Download a dataset, or say where to get it."""
     from rich.console import Console

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,3 +14,6 @@ DataFolder = Annotated[
     typer.Option("--data", help="Holds a folder a dataset. Default: NIDSBENCH_DATA, or your own."),
 ]
 Jobs = Annotated[int | None, typer.Option(help="Worker processes. Default: a core each, up to 8.")]
+Profile = Annotated[
+    Literal["quick", "standard"] | None, typer.Option(help="Default: the one last run.")
+]

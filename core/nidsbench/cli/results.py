@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from nidsbench import folders
-from nidsbench.cli.options import Database
+from nidsbench.cli.options import Database, Profile
 
 
 def results(
@@ -15,9 +15,7 @@ def results(
         Literal["table", "csv", "json", "markdown", "latex"],
         typer.Option(help="A table shows the rankings; the others list every figure."),
     ] = "table",
-    profile: Annotated[
-        Literal["quick", "standard"] | None, typer.Option(help="Default: the one last run.")
-    ] = None,
+    profile: Profile = None,
     dataset: Annotated[str | None, typer.Option(help="Only this dataset.")] = None,
     show: Annotated[
         Literal["ranking", "figures", "failed", "skipped"] | None,

@@ -86,6 +86,6 @@ def run(
         messages.print(
             "These figures are from synthetic traffic, as there is no real data in "
             f"{settings.data or folders.data_folder()}. Get some with "
-            "`nidsbench data fetch cic-ids2017`, or point --data at your own."
+            "`nidsbench data fetch cic-ids2017`, or point --data at a folder of dataset folders."
         )
     raise typer.Exit(int((rows["status"] == "failed").any()))

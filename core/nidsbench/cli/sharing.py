@@ -1,20 +1,17 @@
 """`nidsbench export`, `import`, `verify` and `report`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from nidsbench import folders
-from nidsbench.cli.options import Database, DataFolder, Jobs
+from nidsbench.cli.options import Database, DataFolder, Jobs, Profile
 from nidsbench.errors import InputError
 
 TOLERANCE = 0.01
 
 BundleFile = Annotated[Path, typer.Argument(help="A bundle: NAME.json or NAME.json.gz.")]
-Profile = Annotated[
-    Literal["quick", "standard"] | None, typer.Option(help="Default: the one last run.")
-]
 Datasets = Annotated[list[str] | None, typer.Option("--dataset", help="Only these. Repeatable.")]
 Detectors = Annotated[list[str] | None, typer.Option("--detector", help="Only these. Repeatable.")]
 

@@ -14,7 +14,7 @@ from nidsbench.arrays import Floats
 from nidsbench.protocol.model import Entry, checked_scores, train
 from nidsbench.protocol.rules import PROFILES, Protocol
 from nidsbench.protocol.split import Split, split
-from nidsbench.protocol.tracks.cross_dataset import _CALIBRATION_FLOWS
+from nidsbench.protocol.tracks.cross_dataset import calibrated
 from nidsbench.runner.config import Config
 from nidsbench.runner.selection import select
 from nidsbench.runner.tasks import seed_everything
@@ -90,8 +90,7 @@ def _test_scores(entry: Entry, source: Split, target: Split) -> Floats:
     model = train(source, entry)
     if target is source:
         return model.test_scores
-    detector = model.detector.calibrate(target.train.benign[:_CALIBRATION_FLOWS])
-    return checked_scores(detector, target.test)
+    return checked_scores(calibrated(model.detector, target), target.test)
 
 
 class _PairedStudy(Study):

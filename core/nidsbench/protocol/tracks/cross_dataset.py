@@ -1,11 +1,16 @@
 """The `cross-dataset` track: trained on one network, scored on another."""
 
+from nidsbench.plugins.detector import Detector
 from nidsbench.protocol import metrics
 from nidsbench.protocol.measurement import Measurement
 from nidsbench.protocol.model import Trained, checked_scores
 from nidsbench.protocol.split import Split
 
 _CALIBRATION_FLOWS = 2000
+
+
+def calibrated(detector: Detector, target: Split) -> Detector:
+    return detector.calibrate(target.train.benign[:_CALIBRATION_FLOWS])
 
 
 def cross_dataset(target: Split, model: Trained) -> Measurement:
@@ -18,7 +23,7 @@ def cross_dataset(target: Split, model: Trained) -> Measurement:
     scores = model.scores(test)
     zero_shot = metrics.separation(test.y, scores, scores > model.threshold)
 
-    detector = model.detector.calibrate(target.train.benign[:_CALIBRATION_FLOWS])
+    detector = calibrated(model.detector, target)
     if detector is not model.detector:
         scores = checked_scores(detector, test)
     threshold = metrics.threshold(checked_scores(detector, target.validation.benign))
