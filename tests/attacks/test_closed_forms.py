@@ -56,6 +56,15 @@ def test_jsma_takes_the_best_features_and_moves_them_both_ways():
     assert (delta > 0).any() and (delta < 0).any()
 
 
+def test_jsma_shortens_the_moves_that_overshoot_on_an_anomaly_score():
+    parts, model = split_of(), demo_model("autoencoder")
+    shortened, whole = (
+        attacked(parts, model, name, "feature", "heavy").metrics["detection_rate"]
+        for name in ("jsma", "jsma:theta=1000")
+    )
+    assert shortened < whole - 0.03
+
+
 def test_the_query_search_keeps_its_budget_and_gets_most_of_the_way():
     delta, target, margin, gradient = linear_case("query-search:queries=200", exact=False)
     assert target.queries.max() == 200

@@ -1,3 +1,4 @@
+import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
@@ -5,12 +6,14 @@ from nidsbench import Attack
 from nidsbench.threats import Target
 from nidsbench_attacks.descent import Walk, descend
 
+_SHRINK, _GROW = 0.3, 1.5
+
 
 class JSMA(Attack):
-    """Moves the most salient feature, up or down, until few enough have changed.
+    """Moves the most salient features, up or down, until as many have changed as the budget allows.
 
     With one score, the paper's saliency map is the gradient. Here it is weighed by how far each
-    feature can still move, and one feature is taken at a time rather than a pair.
+    feature can still move.
     """
 
     citation = (
@@ -19,7 +22,7 @@ class JSMA(Attack):
     norm = "l0"
 
     theta: PositiveFloat | None = None
-    """One move, in scaled units. By default a feature first goes to the end of its range."""
+    """One move, in scaled units. By default it spans a feature's range, or less if that failed."""
     confidence: NonNegativeFloat | None = None
     """How far past a surrogate's threshold to stop. By default the whole budget is used."""
     moves: PositiveInt = 3
@@ -27,21 +30,40 @@ class JSMA(Attack):
 
     def propose(self, target: Target) -> Tensor:
         threat = target.threat
-        allowed = int(threat.radius) if threat.norm == "l0" else threat.shape[1]
+        knobs = threat.shape[1]
+        allowed = min(int(threat.radius), knobs) if threat.norm == "l0" else knobs
+        # The paper's pairs reach a threshold sooner. Single features spend a whole budget better.
+        at_once = 2 if target.exact and allowed > 2 else 1
 
         def move(walk: Walk) -> Tensor:
-            (lower, upper), delta = threat.bounds(walk.rows), walk.delta
-            # Once all features are chosen, further moves refine them, in shrinking steps.
-            size = self.theta or (upper - lower) * (walk.decay if walk.step >= allowed else 1)
+            lower, upper = threat.bounds(walk.rows)
+            size = self.theta or (upper - lower) * _backtrack(walk)
+            delta, changed = walk.delta, walk.delta != 0
+            if not self.theta and (left := allowed - at_once * walk.step) > 0:
+                count, free = min(at_once, left), ~changed
+            else:
+                count, free = 1, changed | (changed.sum(dim=1, keepdim=True) < allowed)
             moved = (delta - size * walk.gradient.sign()).clamp(lower, upper)
-            saliency = (delta - moved) * walk.gradient
-            if walk.step >= allowed:
-                changed = delta != 0
-                saliency *= changed | (changed.sum(dim=1, keepdim=True) < allowed)
-            gain, chosen = saliency.max(dim=1, keepdim=True)
+            gain, chosen = ((delta - moved) * walk.gradient * free).topk(count, dim=1)
             return delta.scatter(
                 1, chosen, moved.gather(1, chosen).where(gain > 0, delta.gather(1, chosen))
             )
 
         enough = None if target.exact or self.confidence is None else -self.confidence
         return descend(target, move, self.moves * allowed, enough=enough)
+
+
+def _backtrack(walk: Walk) -> Tensor:
+    """Undo the last move where it raised the score, as a long one does to an anomaly score.
+
+    Returns (rows, 1): the share of a feature's range to try next.
+    """
+    last, share = walk.memory, torch.ones(len(walk.rows), 1)
+    if last:
+        worse = (walk.value > last["value"])[:, None]
+        walk.value = walk.value.minimum(last["value"])
+        walk.delta = last["delta"].where(worse, walk.delta)
+        walk.gradient = last["gradient"].where(worse, walk.gradient)
+        share = (last["share"] * torch.where(worse, _SHRINK, _GROW)).clamp_max(1)
+    last.update(value=walk.value, delta=walk.delta, gradient=walk.gradient, share=share)
+    return share
