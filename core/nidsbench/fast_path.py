@@ -30,6 +30,8 @@ from nidsbench.protocol.model import Model
 from nidsbench.toolkit.scaling import tensor
 
 _CHECKED_FLOWS = 200
+_HAIR = 2e-6
+"""The relative error of a single-precision sum over some hundred trees."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,7 @@ def fast_path(model: Model, flows: Flows) -> FastPath | None:
         return None
     flagged = scores[rows] > model.threshold
     # The threshold is itself a score, which rounding may put a hair higher in ONNX.
-    threshold = float(fast[~flagged].max(initial=model.threshold))
+    threshold = float(fast[~flagged].max(initial=model.threshold + _HAIR * abs(model.threshold)))
     close = np.allclose(fast, scores[rows], rtol=1e-3, atol=1e-3 * scores[rows].std())
     agrees = close and np.array_equal(fast > threshold, flagged)
     return replace(path, threshold=threshold) if agrees else None

@@ -6,6 +6,7 @@ from torch import nn
 
 from nidsbench import EstimatorDetector
 from nidsbench.fast_path import fast_path
+from nidsbench.protocol.model import Model
 from nidsbench.protocol.tracks.latency import highest_rate, queue_times
 from nidsbench.toolkit import NeuralDetector
 from nidsbench_detectors.supervised.dnn import DNN
@@ -67,6 +68,15 @@ def test_the_fast_path_decides_as_the_detector_does_on_unseen_flows(entry):
     scores = np.array([fast.score(parts.test[row : row + 1]) for row in range(len(parts.test))])
     assert model.flagged.any()
     assert np.array_equal(scores > fast.threshold, model.flagged)
+
+
+def test_a_tie_with_the_threshold_is_not_flagged_even_if_no_checked_flow_ties():
+    parts, forest = split_of(), demo_model("random-forest")
+    for threshold in np.unique(forest.test_scores)[20:90:20]:
+        others = parts.validation[forest.scores(parts.validation) != threshold]
+        fast = fast_path(Model(forest.detector, threshold), others)
+        tied = np.flatnonzero(forest.test_scores == threshold)
+        assert all(fast.score(parts.test[row : row + 1]) <= fast.threshold for row in tied)
 
 
 def test_a_forward_that_differs_from_the_score_is_not_used():

@@ -10,10 +10,18 @@ from nidsbench_detectors.novelty import Preprocessing
 
 
 class _Rounded(nn.Module):
-    """Whitening leaves rounding noise where flows do not vary, and trees would split on it."""
+    """Whitening leaves rounding noise where flows do not vary, and trees would split on it.
+
+    In single precision, that noise would also carry a few flows over a step, by batch or runtime.
+    """
+
+    def __init__(self, scaler: nn.Module) -> None:
+        super().__init__()
+        self.scaler = scaler.double()
 
     def forward(self, x: Tensor) -> Tensor:
-        return (x * 128).round()
+        scaled: Tensor = self.scaler(x.double())
+        return (scaled * 128).round().float()
 
 
 class IsolationForest(Preprocessing, EstimatorDetector):
@@ -34,7 +42,7 @@ class IsolationForest(Preprocessing, EstimatorDetector):
         return ensemble.IsolationForest(n_estimators=self.trees, max_samples=self.sample)
 
     def fit(self, train: Flows, validation: Flows) -> None:
-        self._scaler = nn.Sequential(self.build_scaler(train), _Rounded())
+        self._scaler = _Rounded(self.build_scaler(train))
         self._grow(train)
 
     def calibrate(self, benign: Flows) -> Self:
