@@ -47,7 +47,7 @@ class Worker:
             request = cloudpickle.dumps(job)
         except Exception as error:
             return failure(error)
-        process = self._process = self._process or self._start()
+        process = self.start()
         assert process.stdin and process.stdout
         timer = threading.Timer(self._time_limit, kill, [process.pid])
         timer.start()
@@ -68,7 +68,11 @@ class Worker:
         finally:
             timer.cancel()
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def start(self) -> subprocess.Popen[bytes]:
+        self._process = self._process or self._spawn()
+        return self._process
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
         paths = os.pathsep.join(path or os.curdir for path in sys.path)
         ours = {"NIDSBENCH_DEVICE": self._device, "PYTHONPATH": paths}
         return subprocess.Popen(
@@ -95,6 +99,8 @@ class LocalPool:
         for worker in self._workers:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(size)
+        # The first to get a job, which can import torch while the run is still being planned.
+        self._workers[-1].start()
 
     def submit(self, job: Job) -> Future[Outcome]:
         return self._threads.submit(self._run, job)

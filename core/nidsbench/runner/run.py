@@ -31,7 +31,11 @@ class Run:
 
     def execute(self) -> pd.DataFrame:
         """Run what is not yet stored, and return this run's rows of `Store.frame`."""
-        config, plan = self.configs[0], self._plan()
+        with closing(_pool(self.configs[0])) as pool:
+            return self._execute(self._plan(), pool)
+
+    def _execute(self, plan: Plan, pool: Pool) -> pd.DataFrame:
+        config = self.configs[0]
         store = Store(config.db, create=True)
         finished = store.finished() & plan.tasks.keys()
         tasks = missing(plan.tasks.values(), finished)
@@ -46,10 +50,10 @@ class Run:
             timed, others = ([task for task in tasks if task.alone == it] for it in (True, False))
             with RunProgress(tasks, self.console) as progress:
                 execution = Execution(store, progress.report)
-                with closing(_pool(config)) as pool:
-                    execution.run(others, pool)
-                with closing(LocalPool(1, "cpu", config.time_limit)) as pool:
-                    execution.run(timed, pool)
+                execution.run(others, pool)
+                pool.close()
+                with closing(LocalPool(1, "cpu", config.time_limit)) as alone:
+                    execution.run(timed, alone)
         frame = store.frame()
         return frame[frame["key"].isin(plan.keys)]
 

@@ -1,6 +1,7 @@
 """A worker process: pickled jobs on standard input, pickled outcomes on standard output."""
 
 import contextlib
+import importlib
 import os
 import pickle
 import queue
@@ -32,6 +33,7 @@ def main() -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
     jobs: queue.Queue[bytes] = queue.Queue()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
+    importlib.import_module("nidsbench.protocol.tracks.evasion")
     while True:
         request = jobs.get()
         try:
