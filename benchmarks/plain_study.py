@@ -14,9 +14,13 @@ from training import plain_loop, plain_network
 from nidsbench.studies.transfer_attacks import LEVELS, STUDY
 
 
-class TwoClasses(torch.nn.Sequential):
+class TwoClasses(torch.nn.Module):
+    def __init__(self, network):
+        super().__init__()
+        self.network = network
+
     def forward(self, x):
-        logit = super().forward(x)
+        logit = self.network(x)
         return torch.cat([-logit, logit], dim=1) / 2
 
 
