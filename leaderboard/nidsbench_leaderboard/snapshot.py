@@ -13,7 +13,8 @@ from nidsbench.sharing.importing import import_bundle
 from nidsbench.store.selection import current, latest_profile
 from nidsbench.store.store import Store
 
-REFERENCE = Path(__file__).with_name("reference.json.gz")
+REFERENCE = Path(__file__).with_name("reference")
+"""A folder with a bundle for each profile."""
 
 
 class Snapshot:
@@ -34,7 +35,7 @@ def latest(db: Path | None) -> Snapshot | None:
     snapshot = _read(path, stamp(db)) if stamp(db) else None
     if snapshot and snapshot.profiles:
         return snapshot
-    return _reference(REFERENCE) if db is None and REFERENCE.is_file() else None
+    return _reference(REFERENCE) if db is None and REFERENCE.is_dir() else None
 
 
 def stamp(db: Path | None) -> tuple[int, int] | None:
@@ -50,9 +51,12 @@ def _read(path: Path, stamp: object) -> Snapshot:
 
 
 @cache
-def _reference(bundle: Path) -> Snapshot:
+def _reference(bundles: Path) -> Snapshot:
     """In a database of its own, so that it never mixes with what the user measures later."""
     folder = tempfile.mkdtemp(prefix="nidsbench-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    import_bundle(bundle, db := Path(folder, "reference.db"))
+    db = Path(folder, "reference.db")
+    # The last one is shown first, and `quick` is the one with every entry.
+    for bundle in sorted(bundles.glob("*.json.gz"), reverse=True):
+        import_bundle(bundle, db)
     return Snapshot(Store(db), reference=True)

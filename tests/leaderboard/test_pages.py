@@ -58,9 +58,10 @@ def test_an_empty_database_gets_help_and_a_foreign_file_its_reason(tmp_path):
 
 def test_reference_results_stand_in_only_for_the_default_database(measured, tmp_path, monkeypatch):
     monkeypatch.setenv("NIDSBENCH_DB", str(own := tmp_path / "own.db"))
-    monkeypatch.setattr(snapshot, "REFERENCE", tmp_path / "reference.json.gz")
+    monkeypatch.setattr(snapshot, "REFERENCE", tmp_path / "reference")
     assert opened(site, None).header[0].value == "No results yet"
-    export(Store(measured), snapshot.REFERENCE, compact=True)
+    snapshot.REFERENCE.mkdir()
+    export(Store(measured), snapshot.REFERENCE / "quick.json.gz", compact=True)
     app = opened(site, None)
     assert "reference results, measured on samples" in app.info[0].value
     assert "logistic" in names(app)
