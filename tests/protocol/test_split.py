@@ -61,6 +61,15 @@ def test_a_group_stays_in_one_split():
     assert_disjoint([set(part.x[:, 0]) for part in parts_of(flows)])
 
 
+def test_no_large_group_sets_the_threshold_alone():
+    groups = np.repeat(np.arange(43), [2000, 2000, 2000, *[100] * 40])
+    groups, families = np.r_[groups, [-1] * 500], np.repeat([BENIGN, "scan"], [10_000, 500])
+    flows = table(np.c_[groups, np.arange(len(groups))], families, groups=groups)
+    for seed in range(10):
+        for part in parts_of(flows, seed)[1:]:
+            assert len(set(part.benign.x[:, 0])) >= 5
+
+
 def test_each_family_is_split_by_the_protocols_shares():
     families = np.repeat([BENIGN, "flood", "rare"], [2000, 1000, 20])
     parts = parts_of(table(np.arange(3020)[:, None], families))

@@ -15,6 +15,8 @@ from nidsbench.protocol.rules import TARGET_FPR, Profile, Protocol
 
 _PARTS = ("train", "validation", "test", "attacker")
 _TEST = _PARTS.index("test")
+_LARGE_SHARE, _LARGE_ROWS = 0.04, 50
+"""A group is large above both. That share is about a quarter of the validation part."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,11 +104,20 @@ def _assign(flows: Flows, shares: np.ndarray) -> Ints:
         members = np.flatnonzero((strata == family) & open_units)
         # A group's first row comes early if the group is large, so order by its hash instead.
         members = members[np.argsort(mix(flows.ids[first[members]], 1), kind="stable")]
-        middles = (np.cumsum(sizes[members]) - sizes[members] / 2) / sizes[members].sum()
-        parts[members] = np.searchsorted(edges, middles)
+        parts[members] = _deal(sizes[members], edges)
     if flows.official_test is None:
         return parts[units]
     return np.where(flows.official_test, _TEST, parts[units])
+
+
+def _deal(sizes: Ints, edges: np.ndarray) -> Ints:
+    """Each unit's part. Large ones go first, to train, and count for less than their size:
+    otherwise one device's capture could be all of validation, and set the threshold alone."""
+    limit = max(_LARGE_SHARE * sizes.sum(), _LARGE_ROWS)
+    order = np.argsort(sizes <= limit, kind="stable")
+    weights = np.minimum(sizes, limit)[order]
+    middles = (np.cumsum(weights) - weights / 2) / weights.sum()
+    return np.searchsorted(edges, middles)[np.argsort(order)]
 
 
 def _check(flows: Flows, parts: Split) -> None:
