@@ -90,6 +90,15 @@ def test_the_bridged_attacks_evade(name):
     assert outcome["detection_rate"] < 0.5 * model.flagged[parts.test.y].mean()
 
 
+@pytest.mark.parametrize("name", ["deepfool", "hopskipjump"])
+def test_a_bridged_attack_does_not_get_a_passing_flow_flagged(name):
+    parts, model, attack = split_of(), demo_model("logistic"), resolve("attack", name).plugin
+    flows = parts.test[parts.test.y & ~model.flagged][:10]
+    threat = threat_on(flows, parts, Setting("feature", "heavy"), attack.norm)
+    delta = attack.propose(Target(model, threat, parts.attacker.benign, exact=False))
+    assert not model.flags(threat.apply(delta)).any()
+
+
 @pytest.mark.parametrize("name", ["pgd", "apgd", "cw", "jsma", "query-search"])
 def test_attacks_work_on_traffic_knobs_in_both_directions(name):
     parts, model = split_of(), demo_model("dnn")

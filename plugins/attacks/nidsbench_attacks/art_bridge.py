@@ -62,7 +62,10 @@ class ArtAttack(Attack):
         except _Regrouped:
             alone = [self._generate(_TwoClasses(target, one, movable)) for one in flows.split(1)]
             delta[:, movable] = torch.cat(alone)
-        return threat.project(delta)
+        delta = threat.project(delta)
+        # Some of ART's attacks flip the decision, whichever it was.
+        spoiled = target.succeeds(torch.zeros_like(delta)) & ~target.succeeds(delta)
+        return delta * ~spoiled[:, None]
 
     def _generate(self, model: _TwoClasses) -> Tensor:
         from art.attacks import evasion
@@ -143,9 +146,13 @@ class HopSkipJump(ArtAttack):
     options: dict[str, JsonValue] = {"max_iter": 4, "max_eval": 200}  # noqa: RUF012
 
     def _arguments(self, model: _TwoClasses, bound: float) -> dict[str, Floats] | None:
-        """A starting point that passes: ART would draw its own from an unseeded generator."""
+        """A starting point that passes, for a flow that does not. In any other case ART would
+        draw one from an unseeded generator."""
         if len(model.flows) > 1:
             raise _Regrouped
         points = bound * (2 * torch.rand(100, int(model.movable.sum())) - 1)
-        passing = points[model.target.succeeds(*model.expand(points))]
-        return {"x_adv_init": passing[:1].numpy()} if len(passing) else None
+        points[0] = 0
+        passes = model.target.succeeds(*model.expand(points))
+        if passes[0] or not passes.any():
+            return None
+        return {"x_adv_init": points[passes][:1].numpy()}
