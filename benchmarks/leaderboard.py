@@ -17,6 +17,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from nidsbench.reports.board import Board
 from nidsbench.store.selection import current
 from nidsbench.store.store import Store
 
@@ -60,7 +61,9 @@ def timed(tab, port: int, path: str) -> float:
 
 
 def measure(db: Path) -> None:
-    datasets = list(Store(db).frame()["dataset"].unique())
+    # The first is chosen already, and a dataset without results is not offered.
+    store = Store(db)
+    _, *others = Board(store, current(store.frame())).views["full"]
     with served(db) as port, browser() as tab:
         print(f"first page after the server starts: {timed(tab, port, ''):.2f} s")
         print(f"{'page':14}{'appears':>9}{'filter: median':>16}{'slowest':>9}")
@@ -70,7 +73,6 @@ def measure(db: Path) -> None:
                 options = [("Training", "supervised"), ("Figure", "FPR"), ("View", "core")]
             else:
                 # Other datasets for each page, so that no answer is a remembered one.
-                others = sorted(datasets)[1:]
                 chosen = (others[(3 * position + step) % len(others)] for step in range(3))
                 options = [("Dataset", name) for name in chosen]
             times = [time_choice(tab, *option) for option in options]

@@ -30,19 +30,20 @@ _OPTIONS = [
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("--db")
+    parser.add_argument("--db", type=Path)
+    parser.add_argument("--reference", dest="db", action="store_const", const=snapshot.REFERENCE)
     parser.add_argument("--port")
     given = parser.parse_args()
     # Streamlit would ask a web service for this machine's address, to judge a foreign origin.
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
     # Read before the address is printed, so that the first page is as quick as the rest.
     with suppress(InputError):
-        if results := snapshot.latest(Path(given.db) if given.db else None):
+        if results := snapshot.latest(given.db):
             results.board(results.profiles[0])
     importlib.import_module("nidsbench_leaderboard.layout")
     port = [f"--server.port={given.port}"] if given.port else []
     script = str(Path(__file__).with_name("app.py"))
-    cli.main(["run", script, *_OPTIONS, *port, "--", *([given.db] if given.db else [])])
+    cli.main(["run", script, *_OPTIONS, *port, "--", *([str(given.db)] if given.db else [])])
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from nidsbench.store.selection import current, latest_profile
 from nidsbench.store.store import Store
 
 REFERENCE = Path(__file__).with_name("reference")
-"""A folder with a bundle for each profile."""
+"""A folder with a bundle for each profile. As a `db`, it asks for these results."""
 
 
 class Snapshot:
@@ -25,7 +25,9 @@ class Snapshot:
         frame = frame[frame["protocol"] == PROTOCOL.name]
         last = latest_profile(frame)
         self.profiles: list[str] = sorted(frame["profile"].unique(), key=lambda p: (p != last, p))
-        self.board = cache(lambda profile: Board(store, current(frame, profile)))
+        self.board = cache(
+            lambda profile: Board(store, current(frame, profile), mark_imports=not reference)
+        )
         self.reference = reference
 
 
@@ -35,7 +37,7 @@ def latest(db: Path | None) -> Snapshot | None:
     snapshot = _read(path, stamp(db)) if stamp(db) else None
     if snapshot and snapshot.profiles:
         return snapshot
-    return _reference(REFERENCE) if db is None and REFERENCE.is_dir() else None
+    return _reference(REFERENCE) if db in (None, REFERENCE) else None
 
 
 def stamp(db: Path | None) -> tuple[int, int] | None:

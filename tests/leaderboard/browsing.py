@@ -58,6 +58,7 @@ def settle(tab):
         """() => document.querySelector('[data-test-script-state=notRunning]')
             && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
             && [...document.querySelectorAll('.stVegaLiteChart, .stDataFrame')]
+                .filter(it => !it.closest('details:not([open])'))
                 .every(it => it.querySelector('svg.marks, canvas'))"""
     )
 

@@ -9,7 +9,6 @@ from urllib.parse import parse_qs, urlparse
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from nidsbench.sharing.exporting import export
 from nidsbench.store.store import Store
 from nidsbench_leaderboard import snapshot
 from nidsbench_leaderboard.layout import PAGES
@@ -56,19 +55,17 @@ def test_an_empty_database_gets_help_and_a_foreign_file_its_reason(tmp_path):
     assert "not a database" in opened(site, tmp_path / "notes.db").text[0].value
 
 
-def test_reference_results_stand_in_only_for_the_default_database(measured, tmp_path, monkeypatch):
+def test_reference_results_stand_in_only_for_the_default_database(tmp_path, monkeypatch):
     monkeypatch.setenv("NIDSBENCH_DB", str(own := tmp_path / "own.db"))
-    monkeypatch.setattr(snapshot, "REFERENCE", tmp_path / "reference")
-    assert opened(site, None).header[0].value == "No results yet"
-    snapshot.REFERENCE.mkdir()
-    export(Store(measured), snapshot.REFERENCE / "quick.json.gz", compact=True)
     app = opened(site, None)
     assert "reference results, measured on samples" in app.info[0].value
+    assert app.selectbox("profile").options == ["quick", "standard"]
     assert "logistic" in names(app)
     assert not own.exists()
     assert opened(site, own).header[0].value == "No results yet"
     Store(own, create=True).save(invented("mine", "cic-ids2017", 0.5))
     assert names(opened(site, None)) == ["mine"]
+    assert "logistic" in names(opened(site, snapshot.REFERENCE))
 
 
 def test_it_can_be_read_while_a_run_writes(tmp_path):

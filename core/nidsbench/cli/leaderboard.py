@@ -15,9 +15,13 @@ def leaderboard(
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")
     ] = None,
+    reference: Annotated[
+        bool, typer.Option("--reference", help="Show the shipped results, in place of yours.")
+    ] = False,
 ) -> None:
     """Browse the results, on this machine only."""
     options = [f"--{name}={value}" for name, value in (("db", db), ("port", port)) if value]
+    options += ["--reference"] * reference
     # -P: a file in the current folder must not stand in for a module.
     command = [sys.executable, "-P", "-m", "nidsbench_leaderboard", *options]
     if os.name == "posix":

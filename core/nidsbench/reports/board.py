@@ -6,7 +6,12 @@ from typing import Any
 import pandas as pd
 
 from nidsbench.protocol.ranking import headline_datasets, rank, ranked_threat, timed_on_one_machine
-from nidsbench.protocol.rules import HEADLINE_BUDGET, LATENCY_BUDGET_MS, MAX_RANKED_FPR
+from nidsbench.protocol.rules import (
+    HEADLINE_BUDGET,
+    HEADLINE_DATASETS,
+    LATENCY_BUDGET_MS,
+    MAX_RANKED_FPR,
+)
 from nidsbench.store.store import Store
 
 RANKED_COLUMNS = [
@@ -29,8 +34,8 @@ def training(rows: pd.DataFrame) -> pd.Series:
 class Board:
     """`selection.current` rows, each with its entry's `name`. A dataset of None means overall."""
 
-    def __init__(self, store: Store, rows: pd.DataFrame) -> None:
-        self.store = store
+    def __init__(self, store: Store, rows: pd.DataFrame, *, mark_imports: bool = True) -> None:
+        self.store, self._mark_imports = store, mark_imports
         self.rows = rows.reindex(columns=rows.columns.union(_FIGURES)).assign(
             name=entry_names(rows)
         )
@@ -40,9 +45,11 @@ class Board:
 
     @cached_property
     def datasets(self) -> dict[str, dict[str, Any]]:
-        """Each dataset's description, real ones first."""
+        """Each dataset's description: those of the overall ranking, other real ones, the rest."""
         described = self.store.descriptions("dataset")
-        held = self.rows.drop_duplicates("dataset").sort_values(["synthetic", "dataset"])
+        held = self.rows.drop_duplicates("dataset")
+        held = held.assign(minor=~held["dataset"].isin(HEADLINE_DATASETS))
+        held = held.sort_values(["synthetic", "minor", "dataset"])
         return {
             name: described.get(fingerprint, {}) | {"synthetic": synthetic}
             for name, fingerprint, synthetic in held[["dataset", "fingerprint", "synthetic"]].values
@@ -92,12 +99,16 @@ class Board:
             f"Ranked by {'' if dataset else 'mean '}robust detection on {over}, against the "
             f"{ranked_threat(self.rows, dataset)} attacker on a {HEADLINE_BUDGET} budget."
         )
-        machines = timed_on_one_machine(self.within(dataset, view))["hardware"].head(1)
+        rows = self.within(dataset, view)
+        if rows["seed"].nunique() == 1:
+            text += " With one seed, the intervals leave out the luck of the split and of training."
+        machines = timed_on_one_machine(rows)["hardware"].head(1)
         return text + "".join(f" Latency on {machine}." for machine in machines)
 
     def _ranking(self, dataset: str | None, view: str) -> pd.DataFrame:
         """`rank`, with the text columns that people read."""
         table = rank(self.rows, dataset, view).rename(columns={"detection_rate": "clean"})
+        table["imported"] &= self._mark_imports
         rows = table.to_dict("records")
         return table.assign(
             name=entry_names(table),

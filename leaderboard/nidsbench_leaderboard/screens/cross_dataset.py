@@ -10,6 +10,7 @@ from nidsbench_leaderboard.filters import choose, choose_training
 from nidsbench_leaderboard.tables import footer, section, show_table
 
 _MOST_EXACT = "most exact"
+_RECALIBRATED = "The threshold, and a benign-only detector's score, refitted on benign flows there."
 _VIEWS = "The columns that two datasets share. `core` is only duration, packets and bytes."
 
 
@@ -43,7 +44,7 @@ def show(board: Board) -> None:
     matrix[["dataset", "target"]] = matrix[["dataset", "target"]].map(board.label)
     panels = {
         figure: ("Zero-shot", "The model and its threshold are carried over as they are."),
-        f"recalibrated_{figure}": ("Recalibrated", "Refitted on the other network's benign flows."),
+        f"recalibrated_{figure}": ("Recalibrated", _RECALIBRATED),
     }
     roomy = matrix["target"].nunique() <= 6
     for value, place in zip(panels, st.columns(2) if roomy else [st.container()] * 2, strict=True):

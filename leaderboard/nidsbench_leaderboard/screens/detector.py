@@ -29,8 +29,9 @@ def show(board: Board) -> None:
         st.info("No detector has been run yet.")
         return
     with st.container(horizontal=True):
-        names = [choose("Detector", list(board.entries), width=340)]
-        other = choose("Compare with", [_NOBODY, *board.entries], width=340)
+        entries = _best_first(board)
+        names = [choose("Detector", entries, width=340)]
+        other = choose("Compare with", [_NOBODY, *entries], width=340)
         names += [other] if other not in (_NOBODY, *names) else []
         scope = choose_scope(board, overall=False, training=False)
     rows = scope.rows[scope.rows["name"].isin(names)]
@@ -44,6 +45,13 @@ def show(board: Board) -> None:
     for side, column in enumerate(st.columns(len(names), border=True)):
         with column:
             _about(board, names[side], side + 1)
+
+
+def _best_first(board: Board) -> list[str]:
+    """In the order of the ranking that a visitor sees first."""
+    view = next(iter(board.views), None)
+    ranked = board.ranking(board.scopes(view)[0], view)["name"] if view else []
+    return list(dict.fromkeys([*ranked, *board.entries]))
 
 
 def _figures(scope: Scope, rows: pd.DataFrame, names: list[str]) -> None:
