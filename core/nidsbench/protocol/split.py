@@ -117,7 +117,7 @@ def _deal(sizes: Ints, edges: np.ndarray) -> Ints:
     order = np.argsort(sizes <= limit, kind="stable")
     weights = np.minimum(sizes, limit)[order]
     middles = (np.cumsum(weights) - weights / 2) / weights.sum()
-    return np.searchsorted(edges, middles)[np.argsort(order)]
+    return np.asarray(np.searchsorted(edges, middles))[np.argsort(order)]
 
 
 def _check(flows: Flows, parts: Split) -> None:

@@ -50,7 +50,7 @@ def show(board: Board) -> None:
 def _best_first(board: Board) -> list[str]:
     """In the order of the ranking that a visitor sees first."""
     view = next(iter(board.views), None)
-    ranked = board.ranking(board.scopes(view)[0], view)["name"] if view else []
+    ranked = list(board.ranking(board.scopes(view)[0], view)["name"]) if view else []
     return list(dict.fromkeys([*ranked, *board.entries]))
 
 
