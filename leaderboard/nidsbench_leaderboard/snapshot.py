@@ -37,7 +37,7 @@ def latest(db: Path | None) -> Snapshot | None:
     snapshot = _read(path, stamp(db)) if stamp(db) else None
     if snapshot and snapshot.profiles:
         return snapshot
-    return _reference(REFERENCE) if db in (None, REFERENCE) else None
+    return _reference() if db in (None, REFERENCE) else None
 
 
 def stamp(db: Path | None) -> tuple[int, int] | None:
@@ -53,12 +53,12 @@ def _read(path: Path, stamp: object) -> Snapshot:
 
 
 @cache
-def _reference(bundles: Path) -> Snapshot:
+def _reference() -> Snapshot:
     """In a database of its own, so that it never mixes with what the user measures later."""
     folder = tempfile.mkdtemp(prefix="nidsbench-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     db = Path(folder, "reference.db")
     # The last one is shown first, and `quick` is the one with every entry.
-    for bundle in sorted(bundles.glob("*.json.gz"), reverse=True):
+    for bundle in sorted(REFERENCE.glob("*.json.gz"), reverse=True):
         import_bundle(bundle, db)
     return Snapshot(Store(db), reference=True)
